@@ -1,0 +1,1 @@
+"""Spectra, pre-treatment, regression and validation. No files and no Qt."""

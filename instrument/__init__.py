@@ -1,0 +1,1 @@
+"""Spectrometers behind one interface, and dark and white referencing."""

@@ -1,0 +1,1 @@
+"""The project file, import and export, and the operations that window and commands share."""
