@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.spectra import Floats, Ints, Mask, Spectra
 
@@ -20,12 +21,15 @@ class Training:
     groups: Ints
     fold_count: int = 10
     seed: int = 0
+    sample_ids: NDArray[np.str_] | None = None
 
     def __len__(self) -> int:
         return len(self.y)
 
     def rows(self, rows: Ints | Mask) -> Self:
-        return replace(self, spectra=self.spectra.rows(rows), y=self.y[rows], groups=self.groups[rows])
+        ids = None if self.sample_ids is None else self.sample_ids[rows]
+        spectra = self.spectra.rows(rows)
+        return replace(self, spectra=spectra, y=self.y[rows], groups=self.groups[rows], sample_ids=ids)
 
     def with_spectra(self, spectra: Spectra) -> Self:
         return replace(self, spectra=spectra)
