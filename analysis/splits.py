@@ -1,0 +1,118 @@
+"""Choosing calibration samples that span the data: Kennard-Stone (1969) and SPXY (Galvão et al. 2005).
+
+Both start from the farthest pair, then keep adding the sample that is farthest from all those chosen. The
+distances are computed in blocks and the spectra are never copied, so memory grows only with the sample count.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from analysis.errors import UserError
+from analysis.progress import SILENT, Progress
+from analysis.spectra import Floats, Ints
+
+BLOCK_ROWS = 256
+
+
+def kennard_stone(x: Floats, count: int, progress: Progress = SILENT) -> Ints:
+    """The rows chosen by Euclidean distance, in the order of their choice."""
+    return spxy(x, np.zeros(len(x)), count, progress)
+
+
+def spxy(x: Floats, y: Floats, count: int, progress: Progress = SILENT) -> Ints:
+    """The rows chosen by the sum of spectral and response distances, each as a share of its largest."""
+    if not 1 <= count <= len(x):
+        raise UserError(f"{count} samples cannot be chosen from {len(x)}.")
+    distances = _Distances(x)
+    if not (np.isfinite(distances.squares).all() and np.isfinite(y).all()):
+        raise UserError("A spectrum or a reference value is not a number. Exclude that sample.")
+    if len(x) == 1:
+        return np.zeros(1, np.intp)
+    pair, largest = _farthest_pair(distances, progress.part(0, 0.1))
+    if np.ptp(y) > 0:
+        distances.y = (y - y.mean()) * ((largest or 1) / np.ptp(y))
+        pair, _ = _farthest_pair(distances, progress.part(0.1, 0.2))
+    return _spread_from(pair, distances, count, progress.part(0.2, 1))[:count]
+
+
+def _blocks(rows: Ints) -> Iterator[Ints]:
+    return (rows[start : start + BLOCK_ROWS] for start in range(0, len(rows), BLOCK_ROWS))
+
+
+class _Distances:
+    """Euclidean distances between rows, plus the distance in `y` once that is set."""
+
+    def __init__(self, x: Floats) -> None:
+        self.x = x
+        self.y: Floats | None = None
+        self.mean = x.mean(axis=0, dtype=np.float64)
+        centred = (x[rows] - self.mean for rows in _blocks(np.arange(len(x))))
+        self.squares = np.concatenate([np.vecdot(block, block) for block in centred])
+
+    def to_centre(self) -> Floats:
+        return np.sqrt(self.squares) + (0 if self.y is None else np.abs(self.y))
+
+    def between(self, few: Ints, many: Ints) -> Iterator[Floats]:
+        """Blocks of (few, many), side by side."""
+        # Centring one side is enough to keep rounding error small.
+        left = -2 * (self.x[few] - self.mean)
+        offsets = (self.squares[few] - left @ self.mean)[:, None]
+        for rows in _blocks(many):
+            block = left @ self.x[rows].T
+            block += offsets
+            block += self.squares[rows]
+            np.sqrt(np.abs(block, out=block), out=block)
+            if self.y is not None:
+                gaps = self.y[few, None] - self.y[rows]
+                block += np.abs(gaps, out=gaps)
+            yield block
+
+    def to_nearest(self, few: Ints, many: Ints) -> Floats:
+        return np.concatenate([np.empty(0), *(block.min(axis=0) for block in self.between(few, many))])
+
+
+def _farthest_pair(distances: _Distances, progress: Progress) -> tuple[Ints, float]:
+    """No two rows are farther apart than the sum of their distances to the centre, which rules most out."""
+    radii = distances.to_centre()
+    order = np.argsort(-radii, kind="stable")
+    pair, largest = order[:2], 0.0
+    start, size = 0, 8
+    while start < len(order):
+        progress(start / len(order))
+        few, later = order[start : start + size], order[start:]
+        many = later[radii[later] + radii[few[0]] > largest]
+        if not len(many):
+            break
+        for rows, block in zip(_blocks(many), distances.between(few, many), strict=True):
+            i, j = np.unravel_index(block.argmax(), block.shape)
+            if block[i, j] > largest and few[i] != rows[j]:
+                pair, largest = np.array([few[i], rows[j]]), float(block[i, j])
+        start, size = start + size, min(2 * size, BLOCK_ROWS)
+    return np.sort(pair), largest
+
+
+def _spread_from(pair: Ints, distances: _Distances, count: int, progress: Progress) -> Ints:
+    """Distances to the chosen only fall. So while the best of the leading candidates beats what the others
+    had at their last update it is the best of all, and the others can be updated for many choices at once."""
+    chosen, latest = list(pair), pair
+    left = np.arange(len(distances.x))
+    nearest = np.full(len(left), np.inf)
+    while len(chosen) < count:
+        progress(len(chosen) / count)
+        still_left = ~np.isin(left, latest)
+        left = left[still_left]
+        nearest = np.minimum(nearest[still_left], distances.to_nearest(latest, left))
+        order = np.argsort(-nearest, kind="stable")
+        leading = np.sort(order[:BLOCK_ROWS])
+        best_of_others = nearest[order[BLOCK_ROWS]] if len(left) > BLOCK_ROWS else 0.0
+        among = next(distances.between(left[leading], left[leading]))
+        gaps = nearest[leading]
+        picks: list[np.intp] = []
+        while len(chosen) + len(picks) < count and gaps[best := gaps.argmax()] >= best_of_others:
+            picks.append(best)
+            np.minimum(gaps, among[best], out=gaps)
+            gaps[best] = -1
+        latest = left[leading[picks]]
+        chosen.extend(latest)
+    return np.array(chosen, np.intp)
