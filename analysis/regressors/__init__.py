@@ -37,6 +37,8 @@ class Fit:
     # A prediction for each training sample (NaN for some, in a large library) by a model that neither saw
     # its group nor was tuned on it. Only from a regressor that `scores_itself`.
     held_out: Floats | None = None
+    # The cross-validation predictions at the setting that they chose, so a little flattering.
+    tuning: Floats | None = None
     # The predictions of the training samples, where that is cheaper than predicting them again.
     fitted: Floats | None = None
     # The degrees of freedom that a linear fit used up.
