@@ -1,0 +1,1 @@
+"""Memory-based learning: for each spectrum, a regression on its nearest neighbours in a library."""
