@@ -9,12 +9,13 @@ from analysis.spectra import Floats
 
 @dataclass(frozen=True, eq=False)
 class Series(Frozen, kind="series"):
-    """`style` is "line", "points" or "bars"."""
+    """`style` is "line", "points", "bars" or "guide" (a quiet dashed line). Points may name their samples."""
 
     label: str
     x: Floats
     y: Floats
     style: str = "line"
+    sample_ids: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,3 +51,7 @@ def cell_text(cell: str | float | None) -> str:
     if cell is None or not math.isfinite(cell):
         return "–"
     return f"{cell:.0f}" if 1e4 <= abs(cell) < 1e9 else f"{cell:.4g}"
+
+
+def with_unit(name: str, unit: str) -> str:
+    return f"{name} ({unit})" if unit else name

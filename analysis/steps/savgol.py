@@ -32,7 +32,7 @@ class SavitzkyGolay(RowStep, kind="savgol"):
     is_linear = True
 
     window: int | None = Field(
-        11, ge=3, le=999, title="Window (bands)", description="Odd. Empty takes about 1/80 of the bands."
+        None, ge=3, le=999, title="Window (bands)", description="Odd. Empty takes about 1/80 of the bands."
     )
     order: int = Field(2, ge=0, le=6, title="Polynomial order")
     derivative: int = Field(0, ge=0, le=3, title="Derivative", description="0 only smooths.")

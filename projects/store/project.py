@@ -267,10 +267,15 @@ class Project:
         with _saving(path):
             hdf5.write(path, contents)
 
-    def save_copy(self, path: Path) -> None:
+    def save_copy(self, path: Path, only_models: Sequence[SavedModel] = ()) -> None:
         """A whole .h5 at `path`, replacing any file there. A project that is open is never replaced."""
         with self._edit_lock:
             contents = self._contents.copy()
+        if only_models:
+            contents = Contents(
+                new_uuid(), bodies={saved.uuid: self.model_body(saved) for saved in only_models}
+            )
+            contents.tables["models"] = Records("models", only_models)
         target = Project(Path(path).resolve())
         target._lock_file()
         try:
