@@ -93,6 +93,10 @@ class Instrument(ABC, Generic[S]):
         self.host = host
 
     @classmethod
+    def label(cls) -> str:
+        return f"{cls.title} (experimental)" if cls.experimental else cls.title
+
+    @classmethod
     def list_ports(cls) -> list[Port]:
         """What the system knows to be plugged in. Nothing is opened or probed."""
         return []

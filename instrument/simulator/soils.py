@@ -10,6 +10,9 @@ from analysis.spectra import Floats
 
 PANEL_REFLECTANCE = 0.99
 DISH_REFLECTANCE = 0.06
+UREA_SCATTERING = 0.8
+FINE_UREA_SHARE = 0.15
+SOIL_OVER_UREA_DENSITY = 1.7
 
 
 class Prop(StrEnum):
@@ -58,6 +61,12 @@ def _absorption(positions: Floats, bands: Bands, shift: float = 0.0) -> Floats:
     return np.exp(-0.5 * ((positions[:, None] - centres - shift) / widths) ** 2) @ strengths
 
 
+def _kubelka_munk(absorption: Floats, scattering: Floats | float) -> Floats:
+    """The reflectance of a thick layer."""
+    ratio = absorption / scattering
+    return 1 + ratio - np.sqrt(ratio**2 + 2 * ratio)
+
+
 @dataclass(frozen=True)
 class Mixture:
     """A portion of soil. Portions with different labels differ a little, as real subsamples do."""
@@ -91,10 +100,10 @@ class Mixture:
 
     def _urea_share(self, packing: np.random.Generator) -> float:
         """Of the mass that the probe sees: the grains never lie quite evenly."""
-        return self.urea_percent / (100 + self.urea_percent) * float(np.exp(0.04 * packing.normal()))
+        return self.urea_percent / (100 + self.urea_percent) * float(np.exp(0.025 * packing.normal()))
 
     def reflectance(self, nm: Floats, packing: np.random.Generator) -> Floats:
-        """Kubelka-Munk, for a thick layer: absorption and scattering add by mass, reflectance does not."""
+        """Absorption and scattering add by mass; reflectance does not."""
         soil, (*_, grain, slope, urea_grain) = SOILS[self.soil], self._departures()
         hydroxyl = ((soil.hydroxyl_nm, 13, 1.0), (soil.hydroxyl_nm + 792, 20, 2.0), (2350, 40, 0.5))
         humus = np.exp(-(nm - 1100) / 520) + 0.1 + _absorption(nm, ORGANIC_NM)
@@ -109,8 +118,14 @@ class Mixture:
         scattering /= 1 + 0.05 * self.added_water_percent  # Water in the pores darkens a soil.
         urea = self._urea_share(packing)
         urea_absorption = 0.02 + 0.55 * np.exp(0.05 * urea_grain) * _absorption(nm, UREA_NM)
-        ratio = ((1 - urea) * absorption + urea * urea_absorption) / ((1 - urea) * scattering + urea * 0.8)
-        reflectance = 1 + ratio - np.sqrt(ratio**2 + 2 * ratio)
+        fine = FINE_UREA_SHARE * urea
+        matrix = _kubelka_munk(
+            (1 - fine) * absorption + fine * urea_absorption, (1 - fine) * scattering + fine * UREA_SCATTERING
+        )
+        # Whole crystals cover their share of the surface. They are clear, so the soil behind them shows.
+        crystals = _kubelka_munk(urea_absorption, UREA_SCATTERING) * matrix**0.75
+        cover = min(SOIL_OVER_UREA_DENSITY * (urea - fine), 1.0)
+        reflectance = (1 - cover) * matrix + cover * crystals
         height, tilt, gloss = packing.normal(size=3)
         return reflectance * (1 + 0.004 * height + 0.002 * tilt * np.log(nm / 1400)) + 0.0007 * gloss + 0.01
 

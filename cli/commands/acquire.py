@@ -1,0 +1,89 @@
+"""Measuring from the command line."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from analysis.errors import UserError
+from cli.terminal import AsJson, ProjectPath, conditions, note, print_json
+
+app = typer.Typer()
+
+
+@app.command()
+def instruments(as_json: AsJson = False) -> None:
+    """List the drivers, and the ports found. Nothing is opened or probed."""
+    from instrument.catalogue import DRIVERS
+
+    listing = [(driver, driver.list_ports()) for driver in DRIVERS.values()]
+    if as_json:
+        return print_json(
+            [
+                {
+                    "name": driver.name,
+                    "title": driver.title,
+                    "experimental": driver.experimental,
+                    "ports": ports,
+                    "settings": driver.settings_class().model_dump(mode="json"),
+                }
+                for driver, ports in listing
+            ]
+        )
+    for driver, ports in listing:
+        print(f"{driver.name:18}{driver.label()}")
+        for port in ports:
+            print(f"{'':20}--port {port.address}  {port.description}")
+    return None
+
+
+def _ask(instruction: str) -> None:
+    note(f"{instruction}, then press Enter.")
+    try:
+        input()
+    except EOFError:
+        raise UserError("A real instrument needs someone to press Enter at each step.") from None
+
+
+@app.command()
+def acquire(
+    project_path: ProjectPath,
+    sample_ids: Annotated[list[str], typer.Argument(metavar="ID...", help="The samples, in order.")],
+    instrument: Annotated[str, typer.Option(help="A name from `loamlight instruments`.")],
+    port: Annotated[str, typer.Option(help="Its port, address or folder.")] = "",
+    replicates: Annotated[int, typer.Option(help="Scans of each sample.")] = 3,
+    setting: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="An instrument setting. May be repeated.")
+    ] = None,
+    state: Annotated[str, typer.Option(help="The moisture state, such as field_moist.")] = "",
+    operator: Annotated[str, typer.Option(help="Who measures.")] = "",
+    traffic_log: Annotated[Path | None, typer.Option(help="Log the instrument's traffic here.")] = None,
+) -> None:
+    """Take the references and measure samples. A missing project is created."""
+    from instrument.catalogue import driver_named
+    from instrument.host import Clock, Host, SimulatedClock
+    from instrument.simulator.spectrometer import SimulatedSpectrometer
+    from projects.acquiring.bench import Bench, Request
+    from projects.acquiring.rules import remembered_rules
+    from projects.acquiring.series import Series
+    from projects.acquiring.worklist import tidy_id, used_id_warning
+    from projects.store import Project
+
+    driver = driver_named(instrument)
+    settings = driver.settings_class.parse(conditions(setting))
+    requests = [Request(tidy_id(sample_id), state=state) for sample_id in sample_ids]
+    simulated = issubclass(driver, SimulatedSpectrometer)
+    host = Host(SimulatedClock() if simulated else Clock(), traffic_log=traffic_log)
+    bench = Bench(host, remembered_rules(in_field=False).changed(replicates=replicates))
+    with Project.open(project_path, create=True) as project:
+        project.operator = operator or project.operator
+        for request in requests:
+            if warning := used_id_warning(project, request.sample_id, state):
+                note(f"{warning} The new scans are added to it.")
+        bench.work_in(project)
+        try:
+            bench.connect(driver, port, settings)
+            for scans in Series(bench, (lambda text: None) if simulated else _ask, note).measure(requests):
+                print(f"saved {project.samples[scans[0].sample].sample_id} ({len(scans)} scans)", flush=True)
+        finally:
+            bench.disconnect()

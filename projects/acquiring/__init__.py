@@ -1,0 +1,1 @@
+"""Measuring at the bench: what the acquisition panel and `loamlight acquire` both run."""

@@ -1,0 +1,276 @@
+"""The bench: one instrument, one project, and the sample that is being measured."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+from analysis.errors import UserError
+from analysis.settings import Settings
+from analysis.spectra import Quantity
+from instrument.host import Host
+from instrument.interface import Dark, Feed, Instrument, ScanSettings, Spectrometer
+from instrument.referencing import Certificate
+from instrument.replicates import implausible
+from instrument.simulator.soils import Prop, Specimen
+from instrument.simulator.spectrometer import Rig, SimulatedSpectrometer
+from instrument.station import Station
+from projects import records
+from projects.acquiring.certificates import certificate_in_use, set_certificate
+from projects.acquiring.measurement import Measurement
+from projects.acquiring.place import STATE_FIELD, checked_place
+from projects.acquiring.raw import TakenReferences, add_scan, instrument_name
+from projects.acquiring.rules import BenchRules
+from projects.acquiring.simulated import simulated_mixture
+from projects.acquiring.worklist import find_sample, id_list, samples_of, tidy_id
+from projects.records import Sample, Scan
+from projects.store import Project
+
+OLD_WHITE_TEMPERATURE_CHANGE_C = 2.0
+
+
+@dataclass(frozen=True)
+class Request:
+    """`fields` go to the sample, and `state` to the scan."""
+
+    sample_id: str
+    fields: dict[str, str] = field(default_factory=dict)
+    state: str = ""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What to tell the user. `finished` has the scans of each measurement that is now complete."""
+
+    text: str
+    warning: bool = False
+    finished: tuple[list[Scan], ...] = ()
+    suspects: tuple[str, ...] = ()  # The IDs of samples that may need measuring again.
+
+
+class Bench:
+    """One thread makes every call. `rig` and `chosen_specimen` matter only to the simulators."""
+
+    def __init__(self, host: Host, rules: BenchRules | None = None) -> None:
+        self.host = host
+        self.rules = rules or BenchRules()
+        self.station: Station | None = None
+        self.feed: Feed[Any] | None = None
+        self.measurement: Measurement | None = None
+        self.exposure_is_set = False
+        self.rig = Rig()
+        self.chosen_specimen: Specimen | None = None  # With None, the right thing lies under the probe.
+        self._project: Project | None = None
+        self._taken: TakenReferences | None = None
+
+    @property
+    def project(self) -> Project:
+        if self._project is None:
+            raise UserError("Open or create a project first, so that the scans have somewhere to go.")
+        return self._project
+
+    def work_in(self, project: Project | None) -> None:
+        self._project = project
+        self.measurement = Measurement.unfinished(project) if project else None
+        if self.station:
+            self._load_certificate(self.station)
+
+    def _load_certificate(self, station: Station) -> None:
+        station.use_certificate(None)
+        station.use_certificate(certificate_in_use(self._project) if self._project else None)
+
+    def use_certificate(self, certificate: Certificate | None) -> Outcome:
+        project = self.project
+        if self.station:
+            self.station.use_certificate(certificate)
+        set_certificate(project, certificate)
+        return Outcome(
+            f"New scans are {'corrected by the certificate' if certificate else 'relative to the panel'}."
+        )
+
+    def connect(self, driver_class: type[Instrument[Any]], port: str, settings: Settings) -> None:
+        self.disconnect()
+        driver = driver_class(port, self.host)
+        if isinstance(driver, SimulatedSpectrometer):
+            # A new seed for each visit, or a restart would repeat the last one's noise.
+            self.rig.seed = self._project.revision if self._project else 0
+            driver.rig = self.rig
+        try:
+            if isinstance(driver, Spectrometer) and isinstance(settings, ScanSettings):
+                self.station = Station(driver, settings)
+                self.station.connect()
+                self._load_certificate(self.station)
+                self.exposure_is_set = _sets_exposure(driver_class.settings_class(), settings)
+            elif isinstance(driver, Feed):
+                self.feed = driver
+                driver.open()
+                driver.configure(settings)
+        except BaseException:
+            self.disconnect()
+            raise
+
+    def disconnect(self) -> None:
+        station, feed, self.station, self.feed = self.station, self.feed, None, None
+        if station:
+            station.close()
+        if feed:
+            with self.host.uninterrupted():
+                feed.close()
+
+    def connected_station(self) -> Station:
+        if self.station is None:
+            raise UserError("Connect a spectrometer first.")
+        return self.station
+
+    def apply(self, settings: Settings) -> None:
+        if self.feed:
+            self.feed.configure(settings)
+        elif self.station and isinstance(settings, ScanSettings):
+            before = self.station.settings
+            self.station.apply(settings)
+            self.exposure_is_set |= _sets_exposure(before, settings)
+
+    def present(self, specimen: Specimen) -> None:
+        self.rig.put(self.chosen_specimen or specimen)
+
+    def present_sample(self, request: Request) -> None:
+        if self.station and isinstance(self.station.driver, SimulatedSpectrometer) and self._project:
+            self.present(simulated_mixture(self._project, request.sample_id, request.state))
+
+    def auto_expose(self) -> Outcome:
+        self.present(Prop.WHITE_PANEL)
+        self.connected_station().auto_expose()
+        self.exposure_is_set = True
+        return Outcome("The exposure is set.")
+
+    def take_dark(self) -> Outcome:
+        self.present(Prop.DARK_CAP)
+        self.connected_station().take_dark()
+        return Outcome("The dark is taken.")
+
+    def take_white(self) -> Outcome:
+        station = self.connected_station()
+        by_itself = station.driver.dark is not Dark.BY_HAND and station.dark is None
+        if by_itself and station.can_auto_expose and not self.exposure_is_set:
+            self.auto_expose()
+        self.present(Prop.WHITE_PANEL)
+        change = station.take_white()
+        assert station.references
+        operator = self._project.operator if self._project else ""
+        last, self._taken = self._taken, TakenReferences.of(station, station.references, operator)
+        if self._project is None or change is None or last is None:
+            return Outcome("The white is taken.")
+        if 100 * change <= self.rules.white_drift_percent:
+            return Outcome(f"The white is taken, and is within {change:.2%} of the last.")
+        suspects = samples_of(self.project, (s for s in self.project.scans if s.white == last.white.uuid))
+        text = f"The white is taken, but has drifted by {change:.1%}. "
+        text += (
+            f"Measured since the last good white: {id_list(suspects)}."
+            if suspects
+            else "No sample is affected."
+        )
+        return Outcome(text, warning=True, suspects=tuple(suspects))
+
+    @property
+    def white_age_s(self) -> float | None:
+        if self.station is None or self.station.references is None or self._taken is None:
+            return None
+        # The steady clock may stand still while a laptop sleeps; the calendar does not.
+        by_calendar = datetime.now().astimezone() - datetime.fromisoformat(self._taken.white.time)
+        return max(
+            self.host.clock.now_s() - self.station.references.white.time_s, by_calendar.total_seconds()
+        )
+
+    @property
+    def white_is_old(self) -> bool:
+        if (age_s := self.white_age_s) is None or not self.station or not self.station.references:
+            return False
+        then_c, now_c = self.station.references.white.temperature_c, self.station.temperature_c
+        warmed = (
+            then_c is not None and now_c is not None and abs(now_c - then_c) > OLD_WHITE_TEMPERATURE_CHANGE_C
+        )
+        return warmed or age_s > 60 * self.rules.white_old_min
+
+    def continues(self, request: Request) -> bool:
+        """Whether this asks for one more replicate of the open measurement."""
+        measurement = self.measurement
+        if measurement is None or not (sample := measurement.sample) or sample.sample_id != request.sample_id:
+            return False
+        return self.station is None or all(
+            scan.fields.get(STATE_FIELD, "") == request.state
+            and scan.instrument == instrument_name(self.station)
+            and self.project.axis(scan.axis) == self.station.description.axis
+            for scan in measurement.scans
+        )
+
+    def measure(self, request: Request) -> Outcome:
+        """Take one replicate. It is on the disk when this returns."""
+        project, station = self.project, self.connected_station()
+        request = replace(request, sample_id=tidy_id(request.sample_id), fields=checked_place(request.fields))
+        self.present_sample(request)
+        frame = station.scan()
+        assert station.references and frame.spectrum and self._taken
+        bands = station.references.quiet
+        doubt = implausible((frame.spectrum.values[0] / station.references.panel)[bands])
+        continues = self.continues(request)
+        with project.edit(f"Measure {request.sample_id}", undoable=False) as edit:
+            sample = find_sample(project, request.sample_id) or Sample(sample_id=request.sample_id)
+            measurement = (
+                self.measurement if continues and self.measurement else Measurement(project, sample.uuid)
+            )
+            edit.put(records.replace(sample, fields=sample.fields | request.fields))
+            self._taken.add(edit, project)
+            settings = {
+                "measurement": measurement.uuid,
+                "replicates": self.rules.replicates,
+                "white_age_s": round(self.white_age_s or 0.0, 1),
+                "white_is_old": self.white_is_old,
+            }
+            condition = {STATE_FIELD: request.state} if request.state else {}
+            reason = doubt.partition(". ")[0]
+            add_scan(
+                edit, project, station, frame, sample, settings=settings, fields=condition, excluded=reason
+            )
+        left = () if continues else self.finish().finished
+        self.measurement = measurement
+        outcome = (
+            Outcome(f"{doubt} The scan was set aside.", warning=True) if doubt else self._review(measurement)
+        )
+        if self.white_is_old:
+            old = "blank" if frame.spectrum.quantity is Quantity.TRANSMITTANCE else "white"
+            outcome = replace(outcome, text=f"{outcome.text} The {old} is old: take a new one.", warning=True)
+        return replace(outcome, finished=left + outcome.finished)
+
+    def _review(self, measurement: Measurement) -> Outcome:
+        references = self.connected_station().references
+        assert references
+        complete, objection = measurement.review(self.rules, references.quiet)
+        if complete:
+            outcome = self.finish()
+            distances = measurement.spread(references.quiet)
+            spread = f" Spread {', '.join(f'{one:.3f}' for one in distances)}." if distances[1:] else ""
+            return replace(outcome, text=f"{outcome.text}{spread} {objection}".strip())
+        if objection:
+            return Outcome(f"{objection} Repack the sample and measure again.", warning=True)
+        return Outcome(
+            f"Replicate {len(measurement.kept)} of {self.rules.replicates} saved. Repack or turn the sample."
+        )
+
+    def finish(self, keep_all: bool = False) -> Outcome:
+        """End the open measurement with the replicates that it has. `keep_all` overrules the objections."""
+        measurement = self.measurement
+        if measurement is None or (sample := measurement.sample) is None:
+            return Outcome("No sample is being measured.")
+        if keep_all:
+            with self.project.edit(f"Keep every replicate of {sample.sample_id}", undoable=False) as edit:
+                edit.put(*(records.replace(scan, excluded="") for scan in measurement.scans))
+        self.measurement = None
+        kept = measurement.kept
+        if not kept:
+            return Outcome(f"{sample.sample_id} has no usable scan.", warning=True)
+        return Outcome(
+            f"Saved {sample.sample_id}: {len(kept)} scan{'s' * (len(kept) > 1)}.", finished=(kept,)
+        )
+
+
+def _sets_exposure(before: Settings, after: Settings) -> bool:
+    return dict(before) | {"averages": 0} != dict(after) | {"averages": 0}

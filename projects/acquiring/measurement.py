@@ -1,0 +1,73 @@
+"""One visit of a sample to the probe: its replicates, and whether they are enough and agree."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from analysis.spectra import Mask
+from instrument.replicates import distances_from_median, odd_one_out
+from projects.acquiring.rules import BenchRules
+from projects.records import Sample, Scan, new_uuid, replace
+from projects.store import Project
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """Its scans are read from the project, so that a rename or an exclusion elsewhere is seen at once."""
+
+    project: Project
+    sample_uuid: str
+    uuid: str = field(default_factory=new_uuid)
+
+    @classmethod
+    def unfinished(cls, project: Project) -> "Measurement | None":
+        """The one that the last scan belongs to, if the program stopped before its last replicate."""
+        last = next((scan for scan in reversed(list(project.scans)) if "measurement" in scan.settings), None)
+        if last is None:
+            return None
+        measurement = cls(project, last.sample, last.settings["measurement"])
+        reported = any(
+            set(result.scans) & {s.uuid for s in measurement.scans}
+            for result in project.results.by(last.sample)
+        )
+        return (
+            measurement if 0 < len(measurement.kept) < last.settings["replicates"] and not reported else None
+        )
+
+    @property
+    def sample(self) -> Sample | None:
+        return self.project.samples.get(self.sample_uuid)
+
+    @property
+    def scans(self) -> list[Scan]:
+        scans = self.project.scans.by(self.sample_uuid)
+        return [scan for scan in scans if scan.settings.get("measurement") == self.uuid]
+
+    @property
+    def kept(self) -> list[Scan]:
+        return [scan for scan in self.scans if not scan.excluded]
+
+    def review(self, rules: BenchRules, bands: Mask) -> tuple[bool, str]:
+        """Whether it is complete, and any objection. Of three or more, the odd one out is excluded."""
+        objection = ""
+        while len(kept := self.kept) >= max(rules.replicates, 2):
+            values = self._values(bands)
+            odd = odd_one_out(values, rules.replicate_limit)
+            if odd is None:
+                break
+            by = f"by {distances_from_median(values)[odd]:.3f} (limit {rules.replicate_limit:g})"
+            if len(kept) == 2:
+                return False, f"The two replicates disagree {by}."
+            objection = f"Replicate {self.scans.index(kept[odd]) + 1} disagrees {by}"
+            with self.project.edit("Set a replicate aside", objection, undoable=False) as edit:
+                edit.put(replace(kept[odd], excluded=objection))
+            objection += " and was set aside."
+        return len(kept) >= rules.replicates, objection
+
+    def spread(self, bands: Mask) -> list[float]:
+        """Each kept replicate's RMS distance from their median."""
+        return distances_from_median(self._values(bands)).tolist()
+
+    def _values(self, bands: Mask) -> np.ndarray:
+        values = self.project.spectra(self.kept).values
+        return values[:, bands & np.isfinite(values).all(axis=0)]

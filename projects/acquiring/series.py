@@ -1,0 +1,67 @@
+"""Measures a list of samples without the window, asking for each thing to be put under the probe."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from analysis.errors import UserError
+from instrument.interface import Dark, Disconnected
+from projects.acquiring.bench import Bench, Outcome, Request
+from projects.records import Scan
+
+TRIES = 3
+
+
+@dataclass(frozen=True)
+class Series:
+    """`ask` returns once the user has done what it says. `tell` shows a note."""
+
+    bench: Bench
+    ask: Callable[[str], None] = lambda text: None
+    tell: Callable[[str], None] = lambda text: None
+
+    def _step(self, instruction: str, action: Callable[[], Outcome]) -> Outcome:
+        """A refusal comes with advice, so the user gets a few tries."""
+        for _ in range(TRIES - 1):
+            self.ask(instruction)
+            try:
+                return action()
+            except Disconnected:
+                raise
+            except UserError as error:
+                self.tell(str(error))
+        self.ask(instruction)
+        return action()
+
+    def take_references(self) -> None:
+        bench, station = self.bench, self.bench.connected_station()
+        panel = "Put the white panel (or the blank) in place"
+        if station.driver.dark is Dark.BY_HAND:
+            if station.can_auto_expose and not bench.exposure_is_set:
+                self._step(f"{panel} to set the exposure", bench.auto_expose)
+            self._step("Cap the probe for the dark", bench.take_dark)
+        self.tell(self._step(panel, bench.take_white).text)
+
+    def measure(self, requests: list[Request]) -> Iterator[list[Scan]]:
+        """Yields each sample's scans once they are on the disk."""
+        for request in requests:
+            if self.bench.white_age_s is None or self.bench.white_is_old:
+                self.take_references()
+            yield self._measure_one(request)
+
+    def _measure_one(self, request: Request) -> list[Scan]:
+        bench = self.bench
+        if not bench.continues(request):
+            bench.finish()
+        for number in range(1, bench.rules.replicates + TRIES + 1):
+            outcome = self._step(
+                f"Pack {request.sample_id} for scan {number}", lambda: bench.measure(request)
+            )
+            if outcome.warning:
+                self.tell(f"{request.sample_id}: {outcome.text}")
+            if outcome.finished:
+                return outcome.finished[-1]
+        outcome = bench.finish()
+        if not outcome.finished:
+            raise UserError(outcome.text)
+        self.tell(f"{request.sample_id} did not give {bench.rules.replicates} replicates that agree.")
+        return outcome.finished[-1]

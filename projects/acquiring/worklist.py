@@ -1,0 +1,117 @@
+"""What to measure next. A worklist is simply the project's samples that have no scans, in their order."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from analysis.errors import UserError
+from projects.acquiring.place import STATE_FIELD
+from projects.records import Sample, Scan, replace
+from projects.store import Project
+from projects.tables import read_table
+from projects.tables.reader import clean, header_key
+
+LONGEST_ID = 200
+LISTED_IDS = 12
+# Headers that the panel knows under these names.
+FIELD_NAMES = {name: name for name in ("site", "core", "depth", "latitude", "longitude", "soil")} | {
+    "lat": "latitude",
+    "lon": "longitude",
+    "long": "longitude",
+}
+Work = list[tuple[str, dict[str, str]]]
+
+
+def tidy_id(text: str) -> str:
+    """A barcode reader may add control characters, which are no part of the ID."""
+    sample_id = clean(text)
+    if not sample_id:
+        raise UserError("Type or scan the sample's ID first.")
+    if len(sample_id) > LONGEST_ID:
+        raise UserError(f"A sample ID can have at most {LONGEST_ID} characters.")
+    return sample_id
+
+
+def id_list(sample_ids: Iterable[str]) -> str:
+    ids = list(sample_ids)
+    more = f" and {len(ids) - LISTED_IDS} more" if len(ids) > LISTED_IDS else ""
+    return ", ".join(ids[:LISTED_IDS]) + more
+
+
+def find_sample(project: Project, sample_id: str) -> Sample | None:
+    return next(iter(project.samples.by(sample_id)), None)
+
+
+def kept_scans(project: Project, sample: Sample) -> list[Scan]:
+    return [scan for scan in project.scans.by(sample.uuid) if not scan.excluded]
+
+
+def waiting(project: Project, after: Sample | None = None) -> list[Sample]:
+    """Starts behind `after`, so that the samples which were passed over come last."""
+    samples = list(project.samples)
+    start = next((at for at, sample in enumerate(samples) if after and sample.uuid == after.uuid), -1) + 1
+    measured = {scan.sample for scan in project.scans if not scan.excluded}
+    return [one for one in samples[start:] + samples[:start] if one.uuid not in measured and not one.excluded]
+
+
+def samples_of(project: Project, scans: Iterable[Scan]) -> list[str]:
+    """Their IDs, each once, in the order of measuring."""
+    return [project.samples[uuid].sample_id for uuid in dict.fromkeys(scan.sample for scan in scans)]
+
+
+def typed_worklist(text: str) -> Work:
+    return [(line, {}) for line in text.splitlines() if clean(line)]
+
+
+def read_worklist(path: Path) -> Work:
+    """IDs come from the ID column, or else the first. Other named columns become fields."""
+    table = read_table(path)
+    column = table.id_column
+    # With no header that names the IDs, a first cell that has a digit is an ID itself.
+    if column is None and any(letter.isdigit() for letter in table.headers[0]):
+        return [(row[0], {}) for row in [table.headers, *table.rows] if row[0]]
+    column = column or 0
+    names = [FIELD_NAMES.get(header_key(header), header) for header in table.headers]
+    return [
+        (row[column], {names[at]: cell for at, cell in enumerate(row) if at != column and cell and names[at]})
+        for row in table.rows
+        if row[column]
+    ]
+
+
+def add_worklist(project: Project, work: Work) -> str:
+    """Returns what was done, in words. Samples that the project has already keep their own fields."""
+    if not work:
+        raise UserError("The worklist has no sample IDs.")
+    samples: dict[str, Sample] = {}
+    repeated, measured = [], []
+    for text, fields in work:
+        sample_id = tidy_id(text)
+        sample = find_sample(project, sample_id) or Sample(sample_id=sample_id)
+        if sample_id in samples:
+            repeated.append(sample_id)
+        elif kept_scans(project, sample):
+            measured.append(sample_id)
+        else:
+            samples[sample_id] = replace(sample, fields=fields | sample.fields)
+    with project.edit("Add a worklist") as edit:
+        edit.put(*samples.values())
+    words = f"{len(samples)} on the worklist."
+    if measured:
+        words += f" Already measured, so left off: {id_list(measured)}."
+    if repeated:
+        words += f" Listed twice, taken once: {id_list(dict.fromkeys(repeated))}."
+    return words
+
+
+def used_id_warning(project: Project, sample_id: str, state: str) -> str:
+    """Scans in another moisture state belong with the same sample, so they raise no warning."""
+    sample = find_sample(project, sample_id)
+    scans = (
+        [scan for scan in kept_scans(project, sample) if scan.fields.get(STATE_FIELD, "") == state]
+        if sample
+        else []
+    )
+    if not scans:
+        return ""
+    when = f", last on {scans[-1].time[:16].replace('T', ' at ')}" if scans[-1].time else ""
+    return f"{sample_id} is already used: {len(scans)} scan{'s' * (len(scans) > 1)}{when}."
