@@ -6,7 +6,7 @@ from typing import Any
 
 from analysis.errors import UserError
 from analysis.settings import Settings
-from analysis.spectra import Quantity
+from analysis.spectra import Mask
 from instrument.host import Host
 from instrument.interface import Dark, Feed, Instrument, ScanSettings, Spectrometer
 from instrument.referencing import Certificate
@@ -17,12 +17,14 @@ from instrument.station import Station
 from projects import records
 from projects.acquiring.certificates import certificate_in_use, set_certificate
 from projects.acquiring.measurement import Measurement
+from projects.acquiring.outcome import Outcome, checked, since_last_good
 from projects.acquiring.place import STATE_FIELD, checked_place
 from projects.acquiring.raw import TakenReferences, add_scan, instrument_name
 from projects.acquiring.rules import BenchRules
 from projects.acquiring.simulated import simulated_mixture
-from projects.acquiring.worklist import find_sample, id_list, samples_of, tidy_id
-from projects.records import Sample, Scan
+from projects.acquiring.worklist import find_sample, samples_of, tidy_id
+from projects.records import Sample
+from projects.samples.editing import counted
 from projects.store import Project
 
 OLD_WHITE_TEMPERATURE_CHANGE_C = 2.0
@@ -37,16 +39,6 @@ class Request:
     state: str = ""
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """What to tell the user. `finished` has the scans of each measurement that is now complete."""
-
-    text: str
-    warning: bool = False
-    finished: tuple[list[Scan], ...] = ()
-    suspects: tuple[str, ...] = ()  # The IDs of samples that may need measuring again.
-
-
 class Bench:
     """One thread makes every call. `rig` and `chosen_specimen` matter only to the simulators."""
 
@@ -56,6 +48,7 @@ class Bench:
         self.station: Station | None = None
         self.feed: Feed[Any] | None = None
         self.measurement: Measurement | None = None
+        self.last_finished: Measurement | None = None
         self.exposure_is_set = False
         self.rig = Rig()
         self.chosen_specimen: Specimen | None = None  # With None, the right thing lies under the probe.
@@ -71,6 +64,7 @@ class Bench:
     def work_in(self, project: Project | None) -> None:
         self._project = project
         self.measurement = Measurement.unfinished(project) if project else None
+        self.last_finished = None
         if self.station:
             self._load_certificate(self.station)
 
@@ -162,13 +156,13 @@ class Bench:
         if 100 * change <= self.rules.white_drift_percent:
             return Outcome(f"The white is taken, and is within {change:.2%} of the last.")
         suspects = samples_of(self.project, (s for s in self.project.scans if s.white == last.white.uuid))
-        text = f"The white is taken, but has drifted by {change:.1%}. "
-        text += (
-            f"Measured since the last good white: {id_list(suspects)}."
-            if suspects
-            else "No sample is affected."
-        )
-        return Outcome(text, warning=True, suspects=tuple(suspects))
+        drift = Outcome(f"The white is taken, but has drifted by {change:.1%}.")
+        outcome = drift + since_last_good("white", suspects)
+        # Kept at once, so that the scans of the last white can be found in doubt later too.
+        self._taken = self._taken.drifted_from(last, change)
+        with self.project.edit("Take a white", outcome.text, undoable=False) as edit:
+            self._taken.add(edit, self.project)
+        return outcome
 
     @property
     def white_age_s(self) -> float | None:
@@ -213,10 +207,10 @@ class Bench:
         doubt = implausible((frame.spectrum.values[0] / station.references.panel)[bands])
         continues = self.continues(request)
         with project.edit(f"Measure {request.sample_id}", undoable=False) as edit:
-            sample = find_sample(project, request.sample_id) or Sample(sample_id=request.sample_id)
-            measurement = (
-                self.measurement if continues and self.measurement else Measurement(project, sample.uuid)
-            )
+            known = find_sample(project, request.sample_id)
+            sample = known or Sample(sample_id=request.sample_id)
+            fresh = Measurement(project, sample.uuid, made_sample=known is None)
+            measurement = self.measurement if continues and self.measurement else fresh
             edit.put(records.replace(sample, fields=sample.fields | request.fields))
             self._taken.add(edit, project)
             settings = {
@@ -230,25 +224,19 @@ class Bench:
             add_scan(
                 edit, project, station, frame, sample, settings=settings, fields=condition, excluded=reason
             )
-        left = () if continues else self.finish().finished
+        outcome = Outcome() if continues else self.finish()
         self.measurement = measurement
-        outcome = (
-            Outcome(f"{doubt} The scan was set aside.", warning=True) if doubt else self._review(measurement)
+        outcome += (
+            Outcome(f"{doubt} The scan was set aside.", True) if doubt else self._review(measurement, bands)
         )
-        if self.white_is_old:
-            old = "blank" if frame.spectrum.quantity is Quantity.TRANSMITTANCE else "white"
-            outcome = replace(outcome, text=f"{outcome.text} The {old} is old: take a new one.", warning=True)
-        return replace(outcome, finished=left + outcome.finished)
+        return outcome + Outcome("The white is old: take a new one.", True) if self.white_is_old else outcome
 
-    def _review(self, measurement: Measurement) -> Outcome:
-        references = self.connected_station().references
-        assert references
-        complete, objection = measurement.review(self.rules, references.quiet)
+    def _review(self, measurement: Measurement, bands: Mask) -> Outcome:
+        complete, objection = measurement.review(self.rules, bands)
         if complete:
-            outcome = self.finish()
-            distances = measurement.spread(references.quiet)
-            spread = f" Spread {', '.join(f'{one:.3f}' for one in distances)}." if distances[1:] else ""
-            return replace(outcome, text=f"{outcome.text}{spread} {objection}".strip())
+            distances = measurement.spread(bands)
+            spread = f"Spread {', '.join(f'{one:.3f}' for one in distances)}." if distances[1:] else ""
+            return self.finish() + Outcome(spread) + Outcome(objection)
         if objection:
             return Outcome(f"{objection} Repack the sample and measure again.", warning=True)
         return Outcome(
@@ -259,17 +247,29 @@ class Bench:
         """End the open measurement with the replicates that it has. `keep_all` overrules the objections."""
         measurement = self.measurement
         if measurement is None or (sample := measurement.sample) is None:
-            return Outcome("No sample is being measured.")
+            self.measurement = None
+            return Outcome()
         if keep_all:
             with self.project.edit(f"Keep every replicate of {sample.sample_id}", undoable=False) as edit:
                 edit.put(*(records.replace(scan, excluded="") for scan in measurement.scans))
-        self.measurement = None
+        self.measurement, self.last_finished = None, measurement
         kept = measurement.kept
         if not kept:
             return Outcome(f"{sample.sample_id} has no usable scan.", warning=True)
-        return Outcome(
-            f"Saved {sample.sample_id}: {len(kept)} scan{'s' * (len(kept) > 1)}.", finished=(kept,)
-        )
+        outcome = Outcome(f"Saved {sample.sample_id}: {counted(len(kept), 'scan')}.", finished=(kept,))
+        return outcome + checked(self.project, kept)
+
+    def rename_last(self, sample_id: str, reason: str) -> Outcome:
+        """Give the open or the last measurement its right ID. Older scans under the wrong one stay there."""
+        measurement = self.measurement or self.last_finished
+        if measurement is None or (wrong := measurement.sample) is None:
+            raise UserError("Nothing has been measured yet. Rename older samples in the Samples tab.")
+        renamed = measurement.renamed(tidy_id(sample_id), reason)
+        if self.measurement:
+            self.measurement = renamed
+        else:
+            self.last_finished = renamed
+        return Outcome(f"What was measured as {wrong.sample_id} is now {tidy_id(sample_id)}.")
 
 
 def _sets_exposure(before: Settings, after: Settings) -> bool:

@@ -4,10 +4,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from analysis.spectra import Mask
+from analysis.errors import UserError
+from analysis.spectra import Floats, Mask
 from instrument.replicates import distances_from_median, odd_one_out
 from projects.acquiring.rules import BenchRules
+from projects.acquiring.worklist import find_sample
 from projects.records import Sample, Scan, new_uuid, replace
+from projects.samples.editing import delete_samples, move_scans, rename_sample
 from projects.store import Project
 
 
@@ -18,6 +21,7 @@ class Measurement:
     project: Project
     sample_uuid: str
     uuid: str = field(default_factory=new_uuid)
+    made_sample: bool = False  # Its ID was on no worklist.
 
     @classmethod
     def unfinished(cls, project: Project) -> "Measurement | None":
@@ -64,10 +68,25 @@ class Measurement:
             objection += " and was set aside."
         return len(kept) >= rules.replicates, objection
 
+    def renamed(self, sample_id: str, reason: str) -> "Measurement":
+        """A sample of the worklist goes back to waiting. One that only a slip of the finger made is gone."""
+        project, scans = self.project, self.scans
+        target = find_sample(project, sample_id)
+        if target and target.uuid == self.sample_uuid:
+            raise UserError(f"The ID is {sample_id} already.")
+        alone = self.made_sample and len(scans) == len(project.scans.by(self.sample_uuid))
+        if alone and not (target and project.scans.by(target.uuid)):
+            sample = rename_sample(project, self.sample_uuid, sample_id, reason)
+        else:
+            sample = move_scans(project, [scan.uuid for scan in scans], sample_id, reason)
+        if alone and sample.uuid != self.sample_uuid and self.sample:
+            delete_samples(project, [self.sample_uuid], reason)
+        return Measurement(project, sample.uuid, self.uuid, made_sample=target is None)
+
     def spread(self, bands: Mask) -> list[float]:
         """Each kept replicate's RMS distance from their median."""
         return distances_from_median(self._values(bands)).tolist()
 
-    def _values(self, bands: Mask) -> np.ndarray:
+    def _values(self, bands: Mask) -> Floats:
         values = self.project.spectra(self.kept).values
         return values[:, bands & np.isfinite(values).all(axis=0)]

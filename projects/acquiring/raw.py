@@ -7,7 +7,7 @@ from analysis.errors import UserError
 from analysis.spectra import Axis, Floats, Quantity, Spectra
 from instrument.referencing import Certificate, Exposure, References
 from instrument.station import Frame, Station
-from projects.records import Reference, Sample, Scan, now
+from projects.records import Reference, Sample, Scan, now, replace
 from projects.store import Project, Transaction
 
 
@@ -71,6 +71,11 @@ class TakenReferences:
     def white(self) -> Reference:
         return self.records[-1][0]
 
+    def drifted_from(self, last: "TakenReferences", change: float) -> "TakenReferences":
+        drift = {"drifted_from": last.white.uuid, "drift": change}
+        white = replace(self.white, settings=self.white.settings | drift)
+        return TakenReferences((*self.records[:-1], (white, self.records[-1][1])), self.axis)
+
     def add(self, edit: Transaction, project: Project) -> None:
         for record, counts in self.records:
             if record.uuid not in project.references:
@@ -125,3 +130,9 @@ def recompute_spectrum(project: Project, scan: Scan) -> Spectra:
         stored_certificate(project, certificate).on(axis) if certificate else 1.0,
     )
     return Spectra(references.spectrum(exposure), axis, scan.quantity)
+
+
+def drifted_whites(project: Project) -> dict[str, float]:
+    """By UUID, the whites from which the next one differed by more than the limit, and by how much."""
+    whites = project.references.by("white")
+    return {one.settings["drifted_from"]: one.settings["drift"] for one in whites if "drift" in one.settings}

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from analysis.errors import UserError
 from instrument.interface import Dark, Disconnected
-from projects.acquiring.bench import Bench, Outcome, Request
+from projects.acquiring.bench import Bench, Request
+from projects.acquiring.outcome import Outcome
 from projects.records import Scan
 
 TRIES = 3
