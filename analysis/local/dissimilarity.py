@@ -74,19 +74,18 @@ class Angle(Metric, kind="local-angle"):
     origin: Floats
     correlation: bool
 
-    def _centred(self, values: Floats) -> Floats:
-        centred = values - self.origin
-        if self.correlation:
-            centred -= centred.mean(axis=1, keepdims=True)
-        return centred
-
     def prepare(self, values: Floats) -> Prepared:
-        squares = by_blocks(lambda rows: squared_lengths(self._centred(rows)), values)
-        return values, np.sqrt(reciprocal(squares))
+        raw = squared_lengths(values)
+        squares = raw + (self.origin @ self.origin - 2 * (values @ self.origin))
+        if self.correlation:
+            squares -= (values @ np.ones(len(self.origin)) - self.origin.sum()) ** 2 / len(self.origin)
+        return values, np.sqrt(reciprocal(squares, 1e-14 * raw))
 
     def between(self, few: Prepared, many: Prepared) -> Floats:
         # Centring one side of a product is enough, which spares a second copy of the library.
-        directions = self._centred(few[0]) * few[1][:, None]
+        directions = (few[0] - self.origin) * few[1][:, None]
+        if self.correlation:
+            directions -= directions.mean(axis=1, keepdims=True)
         cosines = directions @ many[0].T
         cosines -= (directions @ self.origin)[:, None]
         cosines *= many[1]

@@ -18,7 +18,7 @@ from analysis.spectra import Floats, Ints, Mask, Spectra
 from analysis.training import Training
 
 FLAT_SHARE = 1e-9
-VALUES_AT_ONCE = 2**18
+VALUES_AT_ONCE = 2**19  # About what the processor's cache holds.
 LOWEST_WEIGHT = 1e-4
 
 
@@ -61,7 +61,7 @@ class LocalPredictor(Predictor, kind="local-predictor"):
             if training.sample_ids is None
             else training.sample_ids
         )
-        kept = _has_shape(values, flat_below) & ~np.isin(ids, options.barred)
+        kept = ~_is_flat(values, flat_below) & ~np.isin(ids, options.barred)
         if kept.sum() < FEWEST_NEIGHBOURS:
             raise UserError(
                 f"A local model needs {FEWEST_NEIGHBOURS} samples that are neither flat nor barred, "
@@ -84,7 +84,7 @@ class LocalPredictor(Predictor, kind="local-predictor"):
     def neighbours(self, spectrum: Spectra) -> Neighbours | None:
         """Those of the first spectrum. A flat one has none."""
         values = spectrum.in_float64().values[:1]
-        if not _has_shape(values, self.flat_below)[0]:
+        if not len(self._usable_rows(values)):
             return None
         library = self.library
         _, ranking = next(library.rankings(self.options, values, self.reach.largest))
@@ -114,7 +114,7 @@ class LocalPredictor(Predictor, kind="local-predictor"):
         reaches = reaches or (self.reach,)
         results = np.full((len(fields(Outcomes)), len(spectra), len(reaches)), np.nan)
         values = spectra.in_float64().values
-        usable = np.flatnonzero(_has_shape(values, self.flat_below))
+        usable = self._usable_rows(values)
         if len(usable) < len(values):
             values, own_groups = values[usable], None if own_groups is None else own_groups[usable]
         count = max(reach.largest for reach in reaches)
@@ -123,7 +123,8 @@ class LocalPredictor(Predictor, kind="local-predictor"):
             sizes = self.library.sizes(ranking, reaches)
             # Distances as predictors give each size of neighbourhood its own columns, so those go singly.
             singly = self.options.usage == "predictors"
-            at_once = 1 if singly else VALUES_AT_ONCE // max(int(sizes.max()) * values.shape[1], 1)
+            rows_each = int(sizes.max() + wanted.sum() * len(reaches) * self.options.components)
+            at_once = 1 if singly else VALUES_AT_ONCE // (rows_each * values.shape[1])
             with one_blas_thread():
                 for part in blocks(len(sizes), at_once):
                     progress((block.start + part.start) / len(values))
@@ -137,6 +138,10 @@ class LocalPredictor(Predictor, kind="local-predictor"):
                                 cross_validate,
                             )
         return Outcomes(*results)
+
+    def _usable_rows(self, values: Floats) -> Ints:
+        with np.errstate(invalid="ignore"):
+            return np.flatnonzero(np.isfinite(values).all(axis=1) & ~_is_flat(values, self.flat_below))
 
     def _solve(self, unknowns: Floats, ranking: Ranking, sizes: Ints, wanted: Mask, validate: bool) -> Floats:
         """The fields of `Outcomes`. `wanted` says whether to predict the unknowns, and their nearest."""
@@ -181,7 +186,8 @@ class LocalPredictor(Predictor, kind="local-predictor"):
         return np.maximum((1 - shares**3) ** 3, LOWEST_WEIGHT) * inside
 
 
-def _has_shape(values: Floats, flat_below: float) -> Mask:
-    highest, lowest = values.max(axis=1), values.min(axis=1)
-    finite = np.isfinite(highest) & np.isfinite(lowest)
-    return finite & ((highest > lowest + flat_below) | (values.shape[1] == 1))
+def _is_flat(values: Floats, flat_below: float) -> Mask:
+    # Two bands that differ clear nearly every spectrum without reading the rest of it.
+    flat = (np.abs(values[:, 0] - values[:, values.shape[1] // 2]) <= flat_below) & (values.shape[1] > 1)
+    flat[flat] = np.ptp(values[flat], axis=1) <= flat_below
+    return flat

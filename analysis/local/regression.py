@@ -1,13 +1,12 @@
 """The four local regressions, for a stack of neighbourhoods under several sets of weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.local.dissimilarity import squared_lengths
 from analysis.local.options import LocalOptions
-from analysis.pls.batched import fit_weightings, weighted_moments
-from analysis.pls.fit import LatentFit
+from analysis.pls.batched import band_moments, fit_weightings
+from analysis.pls.recurrences import reciprocal
 from analysis.spectra import Floats, Ints, Mask
 
 SPLITS = 10
@@ -34,7 +33,8 @@ def regress(
 ) -> tuple[Floats, Floats]:
     """Each model's prediction, and its local RMSECV where that was needed or asked for."""
     tune = options.tune_components and options.regression != "gpr"
-    predictions, shares = _fit(options, hoods)
+    every_row, shares = _fit(options, hoods)
+    predictions = np.take_along_axis(every_row, hoods.targets[..., None, None], axis=3)[..., 0]
     choice = np.full((*hoods.targets.shape, 1), predictions.shape[2] - 1)
     errors = np.full(predictions.shape, np.nan)
     if cross_validate or tune or options.regression == "wapls2":
@@ -58,31 +58,17 @@ def regress(
     return values, np.take_along_axis(errors, choice, axis=2)[..., 0]
 
 
-def _component_counts(options: LocalOptions) -> slice:
-    return slice(0 if options.regression == "pls" else options.min_components - 1, None)
-
-
 def _fit(options: LocalOptions, hoods: Neighbourhoods) -> tuple[Floats, Floats | None]:
-    """The targets' predictions with each number of components, and for wapls1 their shares in the average."""
+    """Predictions of (unknowns, models, component counts, rows), and wapls1's share for each count."""
+    x, y, weights = hoods.x, hoods.y, hoods.weights
     if options.regression == "gpr":
-        every_row = _gaussian_process(hoods.x, hoods.y, hoods.weights, options.noise_variance)
-        return np.take_along_axis(every_row, hoods.targets[..., None], axis=2), None
-    pls = _fit_pls(options, hoods, hoods.weights)
-    parts = pls.components
-    targets = (hoods.x[np.arange(len(hoods.x))[:, None], hoods.targets] - pls.x_mean) * pls.x_factor
-    scores = np.matvec(parts.rotations, targets)
-    so_far = np.tri(options.components)[_component_counts(options)]
-    predictions = np.matvec(so_far, scores * parts.y_loadings) + pls.y_mean[..., None]
-    if options.regression != "wapls1":
-        return predictions, None
-    residuals = (so_far * scores[:, :, None]) @ parts.loadings
-    residuals -= targets[:, :, None]
-    coefficients = (so_far * parts.y_loadings[:, :, None]) @ parts.rotations
-    return predictions, 1 / (np.sqrt(squared_lengths(residuals) * squared_lengths(coefficients)) + TINY)
-
-
-def _fit_pls(options: LocalOptions, hoods: Neighbourhoods, weights: Floats) -> LatentFit:
-    return fit_weightings(hoods.x, hoods.y, weights, options.components, options.autoscale, options.modified)
+        return _gaussian_process(x, y, weights, options.noise_variance)[:, :, None], None
+    fits = fit_weightings(
+        x, y, weights, hoods.targets, options.components, options.autoscale, options.modified
+    )
+    counts = slice(0 if options.regression == "pls" else options.min_components - 1, None)
+    shares = 1 / (np.sqrt(fits.residual_squares * fits.coefficient_squares) + TINY)
+    return fits.predictions[:, :, counts], shares[:, :, counts] if options.regression == "wapls1" else None
 
 
 def _running_average(predictions: Floats, shares: Floats, axis: int) -> Floats:
@@ -106,18 +92,11 @@ def _splits(hoods: Neighbourhoods, seed: int) -> Mask:
 
 def _predict_splits(options: LocalOptions, hoods: Neighbourhoods, held_out: Mask) -> Floats:
     """(unknowns, models, splits, component counts, rows)"""
-    models = []
-    for weights in (hoods.weights[:, :, None] * ~held_out).swapaxes(0, 1):
-        if options.regression == "gpr":
-            models.append(_gaussian_process(hoods.x, hoods.y, weights, options.noise_variance)[:, :, None])
-        else:
-            pls = _fit_pls(options, hoods, weights)
-            rotations = pls.components.rotations * pls.x_factor[:, :, None]
-            scores = rotations.reshape(len(weights), -1, hoods.x.shape[2]) @ hoods.x.mT
-            scores = scores.reshape(*rotations.shape[:3], -1) - np.matvec(rotations, pls.x_mean)[..., None]
-            steps = np.cumsum(scores * pls.components.y_loadings[..., None], axis=2)
-            models.append(steps[:, :, _component_counts(options)] + pls.y_mean[..., None, None])
-    return np.stack(models, axis=1)
+    weights = (hoods.weights[:, :, None] * ~held_out).swapaxes(0, 1)
+    no_targets = np.zeros((len(held_out), SPLITS), dtype=np.intp)
+    return np.stack(
+        [_fit(options, replace(hoods, weights=each, targets=no_targets))[0] for each in weights], 1
+    )
 
 
 def _mean_rmse(predictions: Floats, y: Floats, held_out: Mask) -> Floats:
@@ -130,8 +109,8 @@ def _mean_rmse(predictions: Floats, y: Floats, held_out: Mask) -> Floats:
 
 def _gaussian_process(x: Floats, y: Floats, weights: Floats, noise_variance: float) -> Floats:
     """Every row's prediction by a linear kernel on autoscaled bands."""
-    means, y_means, _, scales = weighted_moments(x, y, weights)
-    y_means = y_means[..., None]
+    means, _, scales = band_moments(x, weights)
+    y_means = (np.matvec(weights, y) * reciprocal(weights.sum(axis=2)))[..., None]
     predictions = np.empty(weights.shape)
     for model in range(weights.shape[1]):
         used = slice(np.flatnonzero(weights[:, model].any(axis=0)).max(initial=0) + 1)
