@@ -64,7 +64,8 @@ def rename_sample(project: Project, uuid: str, new_id: str, reason: str) -> Samp
         scans = project.scans.by(uuid)
         waiting = [other for other in project.samples.by(new_id) if not project.scans.by(other.uuid)]
         if scans and waiting:
-            _move(project, edit, scans, renamed := waiting[0])
+            renamed = waiting[0]
+            move_with_results(project, edit, scans, renamed.uuid)
             if sample == Sample(uuid=uuid, sample_id=sample.sample_id):
                 edit.delete(sample)
         else:
@@ -78,18 +79,18 @@ def move_scans(project: Project, uuids: Sequence[str], sample_id: str, reason: s
     with project.edit(f"Move {_scans_named(project, uuids)} to {sample_id}", required_reason(reason)) as edit:
         (target,) = project.samples.by(sample_id) or [Sample(sample_id=sample_id)]
         edit.put(target)
-        _move(project, edit, _current_scans(project, uuids), target)
+        move_with_results(project, edit, _current_scans(project, uuids), target.uuid)
     return target
 
 
-def _move(project: Project, edit: Transaction, scans: Sequence[Scan], target: Sample) -> None:
+def move_with_results(project: Project, edit: Transaction, scans: Sequence[Scan], target: str) -> None:
     """A result follows its scans. One that mixed two soils' scans describes neither, and is deleted."""
-    moved = {scan.uuid for scan in scans if scan.sample != target.uuid}
-    edit.put(*(replace(scan, sample=target.uuid) for scan in scans))
+    moved = {scan.uuid for scan in scans if scan.sample != target}
+    edit.put(*(replace(scan, sample=target) for scan in scans))
     for sample in {scan.sample for scan in scans}:
         for result in project.results.by(sample):
             if moved.issuperset(result.scans):
-                edit.put(replace(result, sample=target.uuid))
+                edit.put(replace(result, sample=target))
             elif not moved.isdisjoint(result.scans):
                 edit.delete(result)
 
