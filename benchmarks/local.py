@@ -7,14 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
+from analysis.calibration import calibrate
+from analysis.dataset import Dataset
 from analysis.local.predictor import LocalPredictor
 from analysis.regressors.local import Local
 from analysis.spectra import Axis, Floats, Mask, Quantity, Spectra
 from analysis.steps.savgol import SavitzkyGolay
 from analysis.steps.snv import Snv
 from analysis.training import Training
-from benchmarks.harness import PeerMissing, Result, Timed, race
+from benchmarks.harness import PeerMissing, Result, Timed, best_time, race
 from benchmarks.inputs import data_folder, soil_mixtures
+from projects.recipes import load_recipe
 
 NOT_INSTALLED = 3
 RESEMBLE = f"""
@@ -107,4 +110,15 @@ def large_library() -> Result:
     return against_resemble(*divided(*soil_mixtures(19_200, 700), np.arange(19_200) < 19_000), (100,), False)
 
 
-CASES = {"local": nirsoil, "local-library": large_library}
+def live() -> Result:
+    """A whole model's answer for one spectrum: pre-treatment, search, fit, interval and verdict."""
+    spectra, y = soil_mixtures(19_001, 2151)
+    library = Dataset(spectra.rows(slice(-1)), y[:-1], tuple(map(str, range(19_000))))
+    # The largest of the recipe's sizes, and fewer folds, which only shorten the wait for the model.
+    recipe = load_recipe("local")
+    model = calibrate(recipe.changed(regressor=recipe.regressor.changed(sizes=(140,)), folds=2), library)
+    run = best_time(lambda: model.predict(spectra.rows([-1])))
+    return Result(run.seconds, "", None, run.cpu_seconds, note="19000 x 2151; the target is under 0.05 s")
+
+
+CASES = {"local": nirsoil, "local-library": large_library, "local-live": live}

@@ -50,7 +50,7 @@ def fit_weightings(
     """
     means, variances, factors = band_moments(x, weights)
     shares = weights * reciprocal(weights.sum(axis=-1, keepdims=True))
-    sets, weightings = np.indices(targets.shape, sparse=True)
+    sets, weightings = np.arange(len(x))[:, None], np.arange(targets.shape[1])
 
     def scaled(bands: Floats) -> Floats:
         return bands * factors if autoscale else bands

@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 
+from analysis.local.dissimilarity import blocks
 from analysis.local.options import LocalOptions
 from analysis.local.predictor import LocalPredictor
 from analysis.local.tuning import VALIDATION_NAMES, Tuned, some_rows, tune
@@ -10,6 +13,7 @@ from analysis.training import Training
 
 # Enough to know the error within a few percent.
 MOST_SCORED = 2000
+SCORED_AT_ONCE = 50
 REGRESSION_NAMES = {
     "pls": "PLS",
     "wapls1": "Weighted-average PLS",
@@ -24,14 +28,19 @@ class Local(LocalOptions, Regressor, kind="local"):
     title = "Local (memory-based)"
     scores_itself = True
 
+    def fit_unscored(self, training: Training, progress: Progress) -> Fit:
+        tuned = self._tuned(training, progress)
+        return Fit(tuned.predictor, self._summary(tuned, training), tuned.exhibits())
+
     def fit(self, training: Training, progress: Progress) -> Fit:
-        tuned = self._tuned(training, progress.part(0, 0.1))
+        fit = self.fit_unscored(training, progress.part(0, 0.1))
         scored = some_rows(len(training), MOST_SCORED, training.seed)
         fitted = np.full(len(training), np.nan)
-        outcomes = tuned.predictor.outcomes(training.spectra.rows(scored), progress=progress.part(0.1, 0.2))
-        fitted[scored] = outcomes.predictions[:, 0]
+        for part in blocks(len(scored), SCORED_AT_ONCE):
+            progress(0.1 + 0.1 * part.start / len(scored))
+            fitted[scored[part]] = fit.predictor.predict(training.spectra.rows(scored[part]))
         held_out = self._held_out(training, np.isfinite(fitted), progress.part(0.2, 1))
-        return Fit(tuned.predictor, self._summary(tuned, training), tuned.exhibits(), held_out, fitted)
+        return replace(fit, held_out=held_out, fitted=fitted)
 
     def _tuned(self, training: Training, progress: Progress) -> Tuned:
         return tune(LocalPredictor.of(self, training, progress.part(0, 0.3)), progress.part(0.3, 1))
