@@ -49,7 +49,7 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The decimal marks that these cells show beyond doubt."""
     marks: set[str] = set()
     for cell in cells:
-        text = _tidy(cell).lstrip("<> ")
+        text = _tidy(cell)
         if isinstance(cell, SheetNumber) or _AMBIGUOUS.fullmatch(text):
             continue
         if _PLAIN.fullmatch(text):

@@ -26,6 +26,11 @@ ID_HEADERS = (
     "labno", "labnumber", "soilid", "barcode", "probenid", "probennummer", "probennr", "probe", "échantillon",
     "muestra", "amostra", "name", "filename", "file",
 )  # fmt: skip
+AXIS_HEADER = re.compile(
+    r"(?:x_axis:)?\W*(?:wave[ _-]?(?:length|number)s?|wellen(?:länge|zahl)|wvl|wl|wn|lambda|λ|nm|cm-1|1/cm)"
+    r"(?:[\W_]+(?:in )?(?:nm|[uµμ]m|cm\W*[1¹]|1/cm))?[)\]]?",
+    re.IGNORECASE,
+)
 
 # A line of text stays whole until its cells are needed, since a table of spectra has millions of them.
 Record = str | list[str]
@@ -40,6 +45,11 @@ def clean(cell: str) -> str:
     if not (cell.isascii() and cell.isprintable()):
         cell = unicodedata.normalize("NFC", _CONTROLS.sub("", cell))
     return cell.strip()
+
+
+def printable(file_name: str) -> str:
+    """A file's name need not be valid text."""
+    return clean(file_name.encode(errors="replace").decode())
 
 
 def _unguarded(cell: str) -> str:
@@ -75,7 +85,7 @@ class TextTable:
 
     def cells(self, row: int) -> list[str]:
         """One cell for each header."""
-        cells = _cells(self.records[row], self.separator)
+        cells = tidy_cells(self.records[row], self.separator)
         if len(cells) > len(self.headers):
             raise UserError(
                 f"Line {self.lines[row]} has {len(cells)} cells, but the header has {len(self.headers)}. "
@@ -100,7 +110,7 @@ class TextTable:
     def marks(self) -> set[str]:
         """The decimal marks in the first rows."""
         id_column = self.id_column
-        rows = (_cells(record, self.separator, 100) for record in self.records[:200])
+        rows = (tidy_cells(record, self.separator, 100) for record in self.records[:200])
         return decimal_marks(cell for row in rows for at, cell in enumerate(row) if at != id_column)
 
     def numbers(self, cells: list[str], place: str = "the table") -> list[float | None]:
@@ -108,12 +118,11 @@ class TextTable:
         doubtful = next((cell for cell in cells if ambiguous_mark(cell)), None)
         if doubtful is None:
             return [parse_number(cell) for cell in cells]
-        marks = decimal_marks(cells) or self.marks
-        if not marks:
-            marks = {ambiguous_mark(cell) for cell in cells} - {""}
-            if marks == {","} and self.separator != ";":
-                marks = set()
-        if len(marks) != 1:
+        own, doubted = decimal_marks(cells), {ambiguous_mark(cell) for cell in cells} - {""}
+        marks = own or self.marks or (doubted if doubted == {"."} or self.separator == ";" else set())
+        # Reading a decimal mark as a thousands separator is the worse slip, so that needs more proof.
+        is_proven = self.marks <= marks and (own or any(cell.isdigit() for cell in cells))
+        if len(marks) != 1 or (doubted != marks and not is_proven):
             raise UserError(
                 f"In {place}, {doubtful} may be about {parse_number(doubtful):.3g} or a thousand times that. "
                 "Save the table with one decimal mark and no thousands separator."
@@ -121,10 +130,19 @@ class TextTable:
         return [parse_number(cell, *marks) for cell in cells]
 
 
-def _cells(record: Record, separator: str, most: int | None = None) -> list[str]:
+def tidy_cells(record: Record, separator: str, most: int | None = None) -> list[str]:
     """Without the empty cells at the end."""
+    if most and isinstance(record, str) and '"' not in record:
+        record = record[: 40 * most]
     cells = raw_cells(record, separator)[:most]
-    cells = [_unguarded(clean(cell)) for cell in cells] if isinstance(record, str) else cells
+    return _trimmed(tidied(cells) if isinstance(record, str) else cells)
+
+
+def tidied(cells: list[str]) -> list[str]:
+    return [_unguarded(clean(cell)) for cell in cells]
+
+
+def _trimmed(cells: list[str]) -> list[str]:
     while cells and not cells[-1]:
         cells.pop()
     return cells
@@ -175,20 +193,27 @@ def _header_row(rows: list[list[str]]) -> int:
     width = sorted(filled[len(filled) // 2 :])[len(filled) // 4]
     wide = [at for at, row in enumerate(rows) if filled[at] > width / 2 and not row[0].endswith(":")]
     for at in wide:
-        if any(header_key(cell) in ID_HEADERS[:-3] for cell in rows[at][:50]):
+        if AXIS_HEADER.fullmatch(rows[at][0]) or any(
+            header_key(cell) in ID_HEADERS[:-3] for cell in rows[at]
+        ):
             return at
-    return next((at for at in wide if len(rows[at]) >= width), 0)
+    return next((at for at in wide if len(rows[at]) >= width - (width > 8)), 0)
 
 
 def _table(records: list[tuple[int, Record]], separator: str) -> TextTable:
     if not records:
         raise UserError("The table is empty.")
-    top = [_cells(record, separator, 200) or [""] for _, record in records[:SURVEYED_ROWS]]
+    top = [tidy_cells(record, separator, 200) or [""] for _, record in records[:SURVEYED_ROWS]]
     at = _header_row(top)
     line, header = records[at]
     body = records[at + 1 :]
     return TextTable(
-        _cells(header, separator), [row for _, row in body], [at for at, _ in body], separator, line, top[:at]
+        tidy_cells(header, separator),
+        [row for _, row in body],
+        [at for at, _ in body],
+        separator,
+        line,
+        top[:at],
     )
 
 

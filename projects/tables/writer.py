@@ -4,9 +4,7 @@ import csv
 import gzip
 import io
 import math
-import os
 import re
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +17,7 @@ from analysis.charts import Table
 from analysis.errors import UserError
 from analysis.progress import SILENT, Progress
 from analysis.spectra import Floats
+from projects import durable
 from projects.tables.numbers import number_text, parse_number
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_TEXT = 1_048_576, 16_384, 32_767
@@ -37,18 +36,12 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             start = old.read(8)
     if path.suffix.lower() == ".h5" or start.startswith(_PROJECT_STARTS):
         raise UserError(f"{path.name} is the name of a project, which is never overwritten. Choose another.")
-    temporary = path.parent / f".{uuid.uuid4().hex}.part"
     try:
-        with temporary.open("wb") as file:
+        with durable.replacing(path) as draft, draft.open("wb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.replace(path)
     except OSError as error:
         advice = " If it is open in another program, close it." if isinstance(error, PermissionError) else ""
         raise UserError(f"{path} could not be written: {error.strerror or error}.{advice}") from error
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def _shortest(row: Floats) -> list[float]:

@@ -58,8 +58,12 @@ def test_resaved_tables_read_the_same(tmp_path, text, encoding):
 
 def test_a_mark_before_three_digits_follows_the_other_numbers():
     german = parse_table("id;Ca;C\na;1.234;1,5\n")
-    assert german.numbers(["1.234"]) == [1234]
+    assert german.numbers(["1.234", "950"]) == [1234, 950]
     assert german.numbers(["1.234", "0.5"]) == [1.234, 0.5]
+    assert german.numbers(["1,234", "<0.05"]) == [1.234, None]
+    for cells in (["1.234"], ["1,234", "0.5"]):
+        with pytest.raises(UserError, match="a thousand times"):
+            german.numbers(cells)
     assert parse_table("id,Ca\na,1.234\n").numbers(["1.234"]) == [1.234]
     with pytest.raises(UserError, match="1,234 may be"):
         parse_table('id,Ca\na,"1,234"\n').numbers(["1,234"])

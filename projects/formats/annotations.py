@@ -1,0 +1,168 @@
+"""What the columns beside the spectra mean: properties, fields of the sample, and fields of the scan."""
+
+import re
+from collections.abc import Container
+from dataclasses import dataclass, replace
+
+from projects.formats.batch import Label
+from projects.tables import TextTable, parse_number
+from projects.tables.numbers import is_empty
+from projects.tables.reader import header_key
+
+PROPERTY, UNCERTAINTY, FIELD, SCAN_FIELD, NOTHING = "property", "uncertainty", "field", "scan", "nothing"
+# Columns whose names say what they are. These three describe the spectrum itself.
+SPECTRUM_COLUMNS = ("quantity", "axis_unit", "detector_joins")
+LABEL_COLUMNS = {
+    "instrument": "instrument",
+    "scan_time": "time",
+    "operator": "operator",
+    "excluded": "excluded",
+    "scan_excluded": "scan_excluded",
+}
+_RESERVED = {header_key(name): name for name in (*SPECTRUM_COLUMNS, *LABEL_COLUMNS)}
+_MARKED = re.compile(r"(.*?) ?\{(property|uncertainty|field|scan)(?:: (.*))?\}", re.DOTALL)
+_BRACKETED = re.compile(r"(.+?)\s*(?:\(((?:[^()]|\([^()]*\))+)\)|\[([^\[\]]+)\])")
+_TRAILING = re.compile(r"(.+?)(?:[\s,_]+(?:in )?|(?=%))(%|‰|ppm|[mµμu]?g/(?:kg|g|L|l)|cmol\S*/kg|meq/100 ?g)")
+_UNIT = re.compile(
+    r"[%‰°]|[a-zµμ)+]\s*/\s*(\d+\s*)?[a-z]|[a-z]\^?[-−⁻][123¹²³]|^(pp[mbt]|[cmk]?m|[mk]?g|percent)$", re.I
+)
+_DESCRIPTORS = re.compile(
+    r"(?:^|_)(depth|tiefe|top|bottom|upper|lower|lat|latitude|lon|lng|longitude|easting|northing|elevation|"
+    r"altitude|utm|batch|rep|replicate|repeat|scan|run|plot|site|block|core|profile|horizon|layer|field|farm|"
+    r"group|class|type|fold|set|split|train|test|year|month|day|date|datum|time|id|nr|code|index|row|barcode|"
+    r"number|serial|notes?|comments?|remarks?)(?:_|$|\d)|^(x|y|z|long|no)$|_no$"
+)
+# Soil properties whose names hold such a word.
+_NOT_DESCRIPTORS = re.compile(r"capacity|limit|moisture|water|soil_test|carbon|quality")
+_NO_NUMBER = re.compile(r"[<>≤≥].*|n\.? ?[dn]\.?|b\.?d\.?l\.?|lo[dq]|trace|#.*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    role: str
+    unit: str = ""
+
+
+def is_unit(text: str) -> bool:
+    return bool(_UNIT.search(text))
+
+
+def name_and_unit(header: str) -> tuple[str, str]:
+    """C (g/kg) has a unit, and pH (CaCl2) has none."""
+    header = " ".join(header.split())
+    if match := _BRACKETED.fullmatch(header):
+        unit = (match[2] or match[3]).strip()
+        return (match[1], unit) if is_unit(unit) else (header, "")
+    match = _TRAILING.fullmatch(header)
+    return (match[1], match[2]) if match else (header, "")
+
+
+def _is_descriptor(name: str) -> bool:
+    words = re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", "_", name)).lower()
+    return bool(_DESCRIPTORS.search(words)) and not _NOT_DESCRIPTORS.search(words)
+
+
+def differs_within_samples(cells: list[str], ids: list[str]) -> bool:
+    """A value that is given on only one of a sample's rows does not differ."""
+    seen: dict[str, str] = {}
+    for sample_id, cell in zip(ids, cells, strict=True):
+        first = seen.setdefault(sample_id, cell) if sample_id and not is_empty(cell) else cell
+        if first != cell and (parse_number(cell) is None or parse_number(cell) != parse_number(first)):
+            return True
+    return False
+
+
+def classify(header: str, cells: list[str], differs: bool) -> Column:
+    """`differs` says whether the column differs between the rows of a sample."""
+    if marked := _MARKED.fullmatch(header):
+        return Column(marked[1], marked[2], marked[3] or "")
+    if reserved := _RESERVED.get(header_key(header)):
+        return Column(reserved, reserved)
+    name, unit = name_and_unit(header)
+    filled = {cell for cell in cells if not is_empty(cell)}
+    if not header or header.startswith("Unnamed: "):
+        return Column(header, NOTHING)
+    if differs:
+        return Column(header, SCAN_FIELD)
+    numbers = {cell for cell in filled if parse_number(cell) is not None}
+    is_flag = filled <= {"0", "1", "0.0", "1.0", "0,0", "1,0"}
+    if _is_descriptor(name) or (
+        filled and not unit and (is_flag or any(re.fullmatch(r"0\d+", one) for one in numbers))
+    ):
+        return Column(header, FIELD)
+    words = [cell for cell in filled - numbers if not _NO_NUMBER.fullmatch(cell)]
+    is_numeric = len(words) <= len(numbers) / (1 if unit else 2)
+    return Column(name, PROPERTY, unit) if is_numeric else Column(header, FIELD)
+
+
+def header_for(column: Column, cells: list[str], ids: list[str], taken: Container[str]) -> str:
+    """The plain header if it reads back as `column`, or else a marked one, as "depth {property}"."""
+    plain = f"{column.name} ({column.unit})" if column.unit else column.name
+    is_clear = parse_number(plain) is None and header_key(plain) != "sampleid" and plain not in taken
+    if is_clear and classify(plain, cells, differs_within_samples(cells, ids)) == column:
+        return plain
+    return f"{column.name} {{{column.role}{f': {column.unit}' if column.unit else ''}}}"
+
+
+def distinct(columns: list[Column], notes: list[str]) -> list[Column]:
+    """Two columns of one name, such as two methods for carbon, both come in."""
+    seen: set[tuple[str, str]] = set()
+    renamed = []
+    for column in columns:
+        name, number = column.name, 1
+        while (name, column.role) in seen and column.role != NOTHING:
+            name = f"{column.name} ({(number := number + 1)})"
+        if number > 1:
+            notes.append(f"Another column is also named {column.name}, so this one is called {name}.")
+        seen.add((name, column.role))
+        role = SCAN_FIELD if number > 1 and column.role in _RESERVED.values() else column.role
+        renamed.append(replace(column, name=name, role=role))
+    return renamed
+
+
+def fill(table: TextTable, column: Column, cells: list[str], labels: list[Label], notes: list[str]) -> None:
+    """Puts each cell in its row's label. What is no number, such as "<0.05", becomes a remark."""
+    if column.role in (PROPERTY, UNCERTAINTY):
+        remarks = []
+        for label, cell, number in zip(
+            labels, cells, table.numbers(cells, f"column {column.name}"), strict=True
+        ):
+            if number is not None:
+                (label.values if column.role == PROPERTY else label.uncertainties)[column.name] = number
+            elif column.role == PROPERTY and not is_empty(cell):
+                label.remarks[column.name] = str(cell)
+                remarks.append(cell)
+        if remarks:
+            notes.append(
+                f"{column.name}: {len(remarks)} not a number ({', '.join(sorted(set(remarks))[:4])}). "
+                "They are kept as remarks, and calibrations leave them out."
+            )
+        return
+    for label, cell in zip(labels, map(str, cells), strict=True):
+        if column.role in (FIELD, SCAN_FIELD) and cell:
+            (label.fields if column.role == FIELD else label.scan_fields)[column.name] = cell
+        elif column.role in LABEL_COLUMNS:
+            is_no = column.role.endswith("excluded") and cell.lower() in ("0", "no", "false", "na")
+            setattr(label, LABEL_COLUMNS[column.role], "" if is_no else cell)
+
+
+def annotate(
+    table: TextTable, id_column: int | None, labels: list[Label], notes: list[str]
+) -> tuple[dict[str, str], list[tuple[str, ...]]]:
+    """Fills the labels. Returns the properties' units, and each row's cells of `SPECTRUM_COLUMNS`."""
+    ids = [label.name for label in labels]
+    places = [at for at in range(len(table.headers)) if at != id_column]
+    cells = [[row[at] for row in table.rows] for at in places]
+    columns = [
+        classify(table.headers[at], own, differs_within_samples(own, ids))
+        for at, own in zip(places, cells, strict=True)
+    ]
+    columns = distinct(columns, notes)
+    about = {name: [""] * len(ids) for name in SPECTRUM_COLUMNS}
+    for column, own in zip(columns, cells, strict=True):
+        if column.role in about:
+            about[column.role] = own
+        fill(table, column, own, labels, notes)
+    units = {column.name: column.unit for column in columns if column.role == PROPERTY}
+    return units, list(zip(*about.values(), strict=True))

@@ -1,0 +1,231 @@
+"""Joins a laboratory's table to the project's samples by their IDs."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from statistics import fmean
+
+from analysis.errors import UserError
+from projects.formats.annotations import (
+    FIELD,
+    NOTHING,
+    PROPERTY,
+    UNCERTAINTY,
+    Column,
+    classify,
+    distinct,
+    fill,
+    is_unit,
+)
+from projects.formats.batch import Label
+from projects.importing import counted, known_ids
+from projects.records import Record, Sample
+from projects.sample_updates import Problem, SampleUpdates, shown
+from projects.store import Project
+from projects.tables import TextTable, read_table
+from projects.tables.reader import naming, printable
+
+MAX_COLUMNS = 500
+
+
+@dataclass(frozen=True)
+class LabOptions:
+    overwrite: bool = False
+    average_duplicates: bool = False
+    add_unmatched: bool = False
+
+
+@dataclass
+class LabTable:
+    """A label for each row. `lines` are their places in the file."""
+
+    path: Path
+    headers: list[str]
+    id_header: str
+    labels: list[Label]
+    lines: list[int]
+    units: dict[str, str]
+    notes: list[str]
+
+
+@dataclass
+class LabPlan:
+    records: list[Record] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    matched: int = 0
+    unmatched: int = 0
+    values_set: int = 0
+
+    def summary(self) -> str:
+        unmatched = f"; {counted(self.unmatched, 'row')} with no sample" if self.unmatched else ""
+        return f"{counted(self.values_set, 'value')} for {counted(self.matched, 'sample')}{unmatched}."
+
+
+def loose_id(sample_id: str) -> str:
+    """What is left of an ID when a spreadsheet or a typist has changed its zeros, case or blanks."""
+    text = re.sub(r"^(\d+)[.,]0$", r"\1", " ".join(sample_id.casefold().split()))
+    return re.sub(r"(?<![\d.,])0+(?=\d)", "", text)
+
+
+def _id_column(table: TextTable, wanted: str, sample_ids: set[str]) -> int:
+    if wanted:
+        if (at := table.find(wanted)) is None:
+            raise UserError(f"It has no column {wanted!r}, only {', '.join(table.headers)}.")
+        return at
+    known = set(map(loose_id, sample_ids))
+    matches = [len(known & {loose_id(row[at]) for row in table.rows}) for at in range(len(table.headers))]
+    named = table.id_column
+    if named is not None and (matches[named] or not any(matches)):
+        return named
+    # A column of small numbers, such as clay, can match numbered samples by chance.
+    for at, header in enumerate(table.headers):
+        cells = [row[at] for row in table.rows]
+        could_be_id = (at == 0 and named is None) or classify(header, cells, False).role != PROPERTY
+        matches[at] *= could_be_id
+    if any(matches):
+        return matches.index(max(matches))
+    if named is None:
+        raise UserError("No column holds this project's sample IDs. Name the column (--id-column).")
+    return named
+
+
+def _with_unit_row(table: TextTable) -> TextTable:
+    """Some laboratories put the units in a row of their own, under the names."""
+    cells = [cell.strip("()[] ") for cell in table.rows[0]]
+    filled = [cell for cell in cells[1:] if cell not in ("", "-")]
+    if 2 * sum(map(is_unit, filled)) <= len(filled) or any(re.match(r"[<>]?\s*\d", cell) for cell in filled):
+        return table
+    if cells[0] and not re.match("(?i)unit|einheit|-", cells[0]):
+        return table
+    headers = [
+        f"{name} ({unit})" if is_unit(unit) else name for name, unit in zip(table.headers, cells, strict=True)
+    ]
+    return replace(table, headers=headers, records=table.records[1:], lines=table.lines[1:])
+
+
+def read_lab_table(path: Path, sample_ids: set[str], id_column: str = "", sheet: str = "") -> LabTable:
+    table = read_table(path, sheet)
+    with naming(path):
+        if not table.records or len(table.headers) < 2:
+            raise UserError(
+                "It needs a column of sample IDs, another of values, and a row under their names."
+            )
+        if len(table.headers) > MAX_COLUMNS:
+            raise UserError(
+                f"A lab table may have {MAX_COLUMNS} columns. If these are spectra, import them as such."
+            )
+        table = _with_unit_row(table)
+        id_at = _id_column(table, id_column, sample_ids)
+        notes = [f"Sheet {table.sheet} was read, and not {', '.join(table.other_sheets)}."] * bool(
+            table.other_sheets
+        )
+        labels = [Label(row[id_at]) for row in table.rows]
+        places = [at for at in range(len(table.headers)) if at != id_at]
+        cells = [[row[at] for row in table.rows] for at in places]
+        columns = [classify(table.headers[at], own, False) for at, own in zip(places, cells, strict=True)]
+        # A lab's operator or instrument describes the analysis, not a scan.
+        kept = (PROPERTY, UNCERTAINTY, NOTHING, "excluded")
+        columns = distinct([one if one.role in kept else Column(one.name, FIELD) for one in columns], notes)
+        for column, own in zip(columns, cells, strict=True):
+            fill(table, column, own, labels, notes)
+    units = {column.name: column.unit for column in columns if column.role == PROPERTY}
+    if fields := [column.name for column in columns if column.role == FIELD]:
+        notes.insert(0, f"Fields: {', '.join(fields)}.")
+    if units:
+        notes.insert(
+            0,
+            f"Properties: {', '.join(f'{name} ({unit})' if unit else name for name, unit in units.items())}.",
+        )
+    return LabTable(path, table.headers, table.headers[id_at], labels, table.lines, units, notes)
+
+
+def _combined(labels: list[Label], place: str, average: bool, problems: list[Problem]) -> Label:
+    """One sample's rows as one. Where they disagree, neither is taken, unless numbers may be averaged."""
+    combined = Label(sample_id=labels[0].sample_id, excluded=max(label.excluded for label in labels))
+    for name in dict.fromkeys(name for label in labels for name in (*label.values, *label.remarks)):
+        numbers = [label.values[name] for label in labels if name in label.values]
+        remarks = [label.remarks[name] for label in labels if name in label.remarks]
+        given = " and ".join(map(shown, dict.fromkeys([*numbers, *remarks])))
+        if len({*numbers, *remarks}) == 1:
+            source = next(label for label in labels if name in label.values or name in label.remarks)
+            for part in ("values", "remarks", "uncertainties"):
+                if name in getattr(source, part):
+                    getattr(combined, part)[name] = getattr(source, part)[name]
+        elif average and not remarks:
+            combined.values[name] = mean = float(f"{fmean(numbers):.12g}")
+            problems.append(
+                (place, combined.sample_id, f"{name}: duplicates {given} are averaged to {mean:g}.")
+            )
+        else:
+            problems.append(
+                (place, combined.sample_id, f"{name}: duplicates {given} disagree, and are left out.")
+            )
+    for name in dict.fromkeys(name for label in labels for name in label.fields):
+        texts = list(dict.fromkeys(label.fields[name] for label in labels if name in label.fields))
+        if len(texts) == 1:
+            combined.fields[name] = texts[0]
+        else:
+            problems.append(
+                (place, combined.sample_id, f"{name}: {' and '.join(texts)} disagree, and are left out.")
+            )
+    return combined
+
+
+def plan_lab(project: Project, lab: LabTable, options: LabOptions, pending: Sequence[Record] = ()) -> LabPlan:
+    """`pending` are the records of an import that is planned to come first."""
+    plan, updates = LabPlan(), SampleUpdates(project, options.overwrite, pending)
+    sample_ids = known_ids(project) | {record.sample_id for record in pending if isinstance(record, Sample)}
+    # A sample that a row names exactly is not open to the loose matches of other rows.
+    alike = defaultdict(list)
+    for sample_id in sorted(sample_ids - {label.name for label in lab.labels}):
+        alike[loose_id(sample_id)].append(sample_id)
+    rows: dict[str, list[tuple[int, Label]]] = defaultdict(list)
+    loose: list[Problem] = []
+    for line, label in zip(lab.lines, lab.labels, strict=True):
+        name, place = str(label.name), f"Line {line}"
+        candidates = [name] if name in sample_ids else alike.get(loose_id(name), [])
+        if len(candidates) == 1 or (name and not candidates and options.add_unmatched):
+            sample_id = candidates[0] if candidates else name
+            rows[sample_id].append((line, replace(label, sample_id=sample_id)))
+            if candidates != [name]:
+                loose.append(
+                    (place, name, f"Matched to {sample_id}." if candidates else "Added as a new sample.")
+                )
+            continue
+        plan.unmatched += 1
+        cause = f"It could be {' or '.join(candidates)}" if candidates else "No sample has this ID"
+        plan.problems.append((place, name, f"{cause if name else 'It has no ID'}, so the row is left out."))
+    targets = updates.declare(lab.units) if rows else {}
+    for members in rows.values():
+        place = f"Line{'s' * (len(members) > 1)} {', '.join(str(line) for line, _ in members)}"
+        label = _combined([label for _, label in members], place, options.average_duplicates, plan.problems)
+        updates.merge(label, targets, place)
+        loose += [
+            (place, label.sample_id, f"{name}: {text} is kept as a remark, not a number.")
+            for name, text in label.remarks.items()
+        ]
+    plan.problems += updates.problems + loose
+    plan.records, plan.matched, plan.values_set = updates.records, len(rows), updates.values_set
+    plan.notes = [
+        f"Sample IDs are from the column {lab.id_header or 'with no name'}.",
+        *lab.notes,
+        *updates.notes,
+    ]
+    if absent := sorted(sample_ids - set(rows)):
+        plan.notes.append(f"The table has no row for {counted(len(absent), 'sample')}, such as {absent[0]}.")
+    return plan
+
+
+def import_lab(project: Project, lab: LabTable, options: LabOptions) -> LabPlan:
+    with project.edit(f"Import lab values from {printable(lab.path.name)}") as edit:
+        plan = plan_lab(project, lab, options)
+        if not plan.matched:
+            raise UserError(
+                f"{lab.path.name}: No row matches a sample of the project. Import the spectra first, choose "
+                "another ID column, or add the rows as new samples (--add-unmatched)."
+            )
+        edit.put(*plan.records)
+    return plan

@@ -1,0 +1,93 @@
+import pytest
+
+from analysis.errors import UserError
+from projects.importing import known_ids
+from projects.lab_tables import LabOptions, import_lab, plan_lab, read_lab_table
+from projects.records import Property, Sample
+
+IDS = ("007", "8", "Süd/07 土", "01", "001", "9")
+
+
+@pytest.fixture
+def lab(project, tmp_path):
+    with project.edit("Fill") as edit:
+        edit.put(Property(name="C", unit="g/kg"))
+        edit.put(*(Sample(sample_id=one, values={"C": 10.0} if one == "9" else {}) for one in IDS))
+
+    def lab(text, **choices):
+        (tmp_path / "lab.csv").write_text(text, encoding="utf-8")
+        return read_lab_table(tmp_path / "lab.csv", known_ids(project), **choices)
+
+    return lab
+
+
+def values(project):
+    return {one.sample_id: one.values | one.remarks for one in project.samples if one.values or one.remarks}
+
+
+TABLE = """Report 12;;
+;;
+Probe;C [%];N (g/kg)
+7;1,5;<0,05
+süd/7 土;2;n.d.
+8;1;0,1
+8;1,2;0,1
+9;1,1;
+1;3;3
+55;3;3
+;3;3
+"""
+
+
+def test_every_doubtful_row_is_shown_before_anything_changes(project, lab):
+    revision = project.revision
+    plan = plan_lab(project, lab(TABLE), LabOptions())
+    assert project.revision == revision
+    assert plan.problems == [
+        ("Line 9", "1", "It could be 001 or 01, so the row is left out."),
+        ("Line 10", "55", "No sample has this ID, so the row is left out."),
+        ("Line 11", "", "It has no ID, so the row is left out."),
+        ("Lines 6, 7", "8", "C: duplicates 1 and 1.2 disagree, and are left out."),
+        ("Line 8", "9", "C: 11 is left out, and does not replace 10."),
+        ("Line 4", "7", "Matched to 007."),
+        ("Line 5", "süd/7 土", "Matched to Süd/07 土."),
+        ("Line 4", "007", "N: <0,05 is kept as a remark, not a number."),
+        ("Line 5", "Süd/07 土", "N: n.d. is kept as a remark, not a number."),
+    ]
+    import_lab(project, lab(TABLE), LabOptions())
+    assert values(project) == {
+        "007": {"C": 15, "N": "<0,05"},
+        "8": {"N": 0.1},
+        "Süd/07 土": {"C": 20, "N": "n.d."},
+        "9": {"C": 10},
+    }
+
+
+def test_the_user_may_overwrite_average_and_add(project, lab):
+    import_lab(project, lab(TABLE), LabOptions(overwrite=True, average_duplicates=True, add_unmatched=True))
+    found = values(project)
+    assert (found["8"]["C"], found["9"]["C"], found["55"]["C"]) == (11, 11, 30) and "1" not in found
+
+
+def test_an_exact_row_keeps_its_sample_from_a_loose_one(project, lab):
+    plan = import_lab(project, lab("id,C\n007,2\n7,3\n"), LabOptions())
+    assert plan.unmatched == 1 and values(project)["007"] == {"C": 2}
+
+
+def test_units_in_a_row_two_methods_and_an_id_column_of_any_name(project, lab):
+    table = lab("Order,Kennung,C,C,K\n,,%,g/kg,cmolc/kg\nA,007,1,12,0.5\nA,8,2,22,0.6\n")
+    import_lab(project, table, LabOptions())
+    assert values(project)["8"] == {"C": 20, "C (2)": 22, "K": 0.6}
+    assert project.samples.by("8")[0].fields == {"Order": "A"}
+
+
+def test_a_unit_that_cannot_be_converted_is_never_mixed_in(project, lab):
+    import_lab(project, lab("id,C (t/ha)\n8,40\n"), LabOptions())
+    assert values(project)["8"] == {"C in t/ha": 40}
+
+
+def test_a_table_that_matches_nothing_is_refused(project, lab):
+    with pytest.raises(UserError, match="No row matches"):
+        import_lab(project, lab("id,clay\nx,8\ny,9\n"), LabOptions())
+    with pytest.raises(UserError, match=r"lab\.csv: It has no column 'Lab'"):
+        lab(TABLE, id_column="Lab")
