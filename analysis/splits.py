@@ -13,6 +13,9 @@ from analysis.progress import SILENT, Progress
 from analysis.spectra import Floats, Ints
 
 BLOCK_ROWS = 256
+SKETCH_AXES = 31
+# One distance on its own costs as much as this many within a matrix product.
+PAIR_COST = 40
 
 
 def kennard_stone(x: Floats, count: int, progress: Progress = SILENT) -> Ints:
@@ -68,8 +71,46 @@ class _Distances:
                 block += np.abs(gaps, out=gaps)
             yield block
 
-    def to_nearest(self, few: Ints, many: Ints) -> Floats:
-        return np.concatenate([np.empty(0), *(block.min(axis=0) for block in self.between(few, many))])
+    def of_pairs(self, first: Ints, second: Ints) -> Floats:
+        gaps = np.subtract(self.x[first], self.x[second], dtype=np.float64)
+        return np.sqrt(np.vecdot(gaps, gaps)) + (
+            0 if self.y is None else np.abs(self.y[first] - self.y[second])
+        )
+
+    def lower_bounds(self) -> "_Distances":
+        """Distances in a few leading directions plus the length of the rest. For spectra they come close."""
+        sample = self.x[:: -(-len(self.x) // BLOCK_ROWS)] - self.mean
+        axes = np.linalg.qr(sample.T @ (sample @ sample[:SKETCH_AXES].T))[0]
+        scores = np.concatenate(
+            [(self.x[rows] - self.mean) @ axes for rows in _blocks(np.arange(len(self.x)))]
+        )
+        rest = np.sqrt(np.abs(self.squares - np.vecdot(scores, scores)))
+        bounds = _Distances(np.column_stack([scores, rest]))
+        bounds.y = self.y
+        return bounds
+
+
+def _lowered(
+    nearest: Floats, few: Ints, many: Ints, distances: _Distances, bounds: _Distances | None
+) -> Floats:
+    """`nearest`, for each of `many`, or its distance to one of `few` where that is less."""
+    if bounds is None:
+        return np.minimum(nearest, np.concatenate([b.min(axis=0) for b in distances.between(few, many)]))
+    nearest = nearest.copy()
+    for start, floors in zip(range(0, len(many), BLOCK_ROWS), bounds.between(few, many), strict=True):
+        rows, own = many[start : start + BLOCK_ROWS], nearest[start : start + BLOCK_ROWS]
+        # The likeliest of `few` goes first, since its true distance rules out most of the others.
+        hopeful = np.flatnonzero(floors.min(axis=0) < own)
+        floors = floors[:, hopeful]
+        likeliest = floors.argmin(axis=0)
+        own[hopeful] = np.minimum(own[hopeful], distances.of_pairs(few[likeliest], rows[hopeful]))
+        floors[likeliest, np.arange(len(hopeful))] = np.inf
+        i, j = np.nonzero(floors < own[hopeful])
+        if len(i) * PAIR_COST > floors.size:
+            own[hopeful] = _lowered(own[hopeful], few, rows[hopeful], distances, None)
+        else:
+            np.minimum.at(own, hopeful[j], distances.of_pairs(few[i], rows[hopeful[j]]))
+    return nearest
 
 
 def _farthest_pair(distances: _Distances, progress: Progress) -> tuple[Ints, float]:
@@ -98,11 +139,13 @@ def _spread_from(pair: Ints, distances: _Distances, count: int, progress: Progre
     chosen, latest = list(pair), pair
     left = np.arange(len(distances.x))
     nearest = np.full(len(left), np.inf)
+    is_large = len(left) > 4 * BLOCK_ROWS and distances.x.shape[1] > 8 * SKETCH_AXES
+    bounds = distances.lower_bounds() if is_large else None
     while len(chosen) < count:
         progress(len(chosen) / count)
         still_left = ~np.isin(left, latest)
         left = left[still_left]
-        nearest = np.minimum(nearest[still_left], distances.to_nearest(latest, left))
+        nearest = _lowered(nearest[still_left], latest, left, distances, bounds)
         order = np.argsort(-nearest, kind="stable")
         leading = np.sort(order[:BLOCK_ROWS])
         best_of_others = nearest[order[BLOCK_ROWS]] if len(left) > BLOCK_ROWS else 0.0

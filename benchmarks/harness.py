@@ -10,6 +10,8 @@ from threadpoolctl import threadpool_limits
 # Quick work is repeated for this long, and its best time is kept.
 REPEAT_FOR_S = 2.0
 MOST_REPEATS = 30
+# A first run pays for imports, so it stands alone only if it is so long that they do not matter.
+LONG_RUN_S = 30.0
 
 
 class PeerMissing(Exception):
@@ -54,13 +56,16 @@ def best_time(work: Callable[[], Any], threads: int | None = 1) -> Timed:
     """The fastest of repeated runs, so that neither side pays for imports or a cold cache."""
     runs: list[Timed] = []
     deadline_s = time.perf_counter() + REPEAT_FOR_S
-    while not runs or (time.perf_counter() < deadline_s and len(runs) < MOST_REPEATS):
+    while len(runs) < MOST_REPEATS:
         # Set for each run, since the first may load another BLAS.
         with threadpool_limits(threads):
             start_s, start_cpu_s = time.perf_counter(), time.process_time()
             answer = work()
             run = Timed(answer, time.perf_counter() - start_s, time.process_time() - start_cpu_s)
         runs.append(answer if isinstance(answer, Timed) else run)
+        is_warm = len(runs) > 1 or isinstance(answer, Timed) or run.seconds > LONG_RUN_S
+        if is_warm and time.perf_counter() > deadline_s:
+            break
     return min(runs, key=lambda run: run.seconds)
 
 

@@ -49,7 +49,7 @@ def centred(x: Floats, shares: Floats | None = None) -> tuple[Floats, Floats]:
     """x less its mean row, and that mean. A constant band becomes exactly zero."""
     first = x[..., :1, :]
     values = np.subtract(x, first, dtype=np.float64)
-    offset = values.mean(axis=-2) if shares is None else np.vecmat(shares, values)
+    offset = np.vecmat(np.full(x.shape[-2], 1 / x.shape[-2]) if shares is None else shares, values)
     values -= offset[..., None, :]
     return values, first[..., 0, :] + offset
 

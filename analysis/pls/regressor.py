@@ -9,7 +9,7 @@ from pydantic import Field
 from analysis.charts import Exhibit
 from analysis.errors import UserError
 from analysis.pls.choice import Rule, rmse_by_count, suggested_count, tuning_folds
-from analysis.pls.exhibits import explained_chart, tuning_chart, vip_chart
+from analysis.pls.exhibits import band_shares, explained_chart, is_scattered, tuning_chart, vip_chart
 from analysis.pls.fit import LatentFit
 from analysis.pls.validation import most_components
 from analysis.progress import Progress
@@ -71,8 +71,11 @@ class LatentRegressor(Regressor):
             vip_chart(fit, used, training.spectra.axis),
         )
         predictor = LinearPredictor(fit.coefficients[used - 1].copy(), float(fit.intercepts[used - 1]))
+        if is_scattered(training.spectra.axis):
+            exhibits += band_shares(predictor.coefficients, training.spectra, y)
         progress(1)
-        return Fit(predictor, self._summary(supported, suggested), exhibits, components=supported)
+        summary, tuning = self._summary(supported, suggested), predictions[min(used, tried) - 1]
+        return Fit(predictor, summary, exhibits, tuning=tuning, components=supported)
 
     def _summary(self, used: int, suggested: int) -> str:
         text = f"{self.title} with {used} component{'s' * (used != 1)}"

@@ -9,11 +9,12 @@ from analysis.errors import UserError
 from analysis.pls.fit import centred, column_squares, fit_pcr, inverse_deviations
 from analysis.pls.recurrences import in_band_space, in_sample_space
 from analysis.progress import SILENT, Progress
-from analysis.spectra import Floats, Ints
+from analysis.spectra import Floats, Ints, Mask
 
 # Folds advance together in stacks of about this many numbers, which stay in the processor's cache.
 STACK_SIZE = 300_000
 LARGEST_KERNEL_ROWS = 8000
+BLOCK_ROWS = 2000
 
 
 def most_components(folds: Ints, bands: int) -> int:
@@ -24,6 +25,15 @@ def most_components(folds: Ints, bands: int) -> int:
 def training_masks(folds: Ints, wanted: Ints | None = None) -> Floats:
     """(fold, row): 1 where the fold learns from the row."""
     return (folds != (np.unique(folds) if wanted is None else wanted)[:, None]).astype(np.float64)
+
+
+def fold_layout(folds: Ints, wanted: Ints | None = None) -> tuple[Ints, Mask]:
+    """(fold, place): each fold's rows, padded to one length, and which places are not padding."""
+    sizes = np.bincount(folds)
+    chosen = slice(None) if wanted is None else wanted
+    places = np.arange(sizes[chosen].max())
+    real = places < sizes[chosen, None]
+    return np.argsort(folds, kind="stable")[((sizes.cumsum() - sizes)[chosen, None] + places) * real], real
 
 
 def _checked(x: Floats, y: Floats, folds: Ints) -> Ints:
@@ -111,63 +121,82 @@ def by_products(
     return _in_sample_space(kernel_of, y, folds, count, progress)
 
 
-def by_covariance(
-    x: Floats, y: Floats, folds: Ints, count: int, autoscale: bool, progress: Progress = SILENT
-) -> Floats:
-    """For tall data: each fold's XᵀX is the whole less its own rows' share (Engstrøm and Jensen 2025)."""
-    rows, bands = x.shape
-    sizes = np.bincount(folds)
-    members = np.split(np.argsort(folds, kind="stable"), sizes.cumsum()[:-1])
-    x, _ = centred(x)
-    y, y_mean = centred(y[:, None])
-    y = y[:, 0]
-    large = sizes > bands / 2
-    shares = {}
-    for fold in np.flatnonzero(large):
-        progress(0.8 * sizes[:fold].sum() / rows)
-        block = x[members[fold]]
-        shares[fold] = block.T @ block
-    rest = x[~large[folds]]
-    covariance = sum(shares.values(), rest.T @ rest)
-    totals, x_sums, xy_total = np.diag(covariance), x.sum(axis=0), y @ x
-    predictions = np.empty((count, rows))
+class _CrossProducts:
+    """XᵀX, Xᵀy and the sums of all rows, from which a fold takes its own rows' share away.
 
-    def predict(stack: Ints) -> None:
-        # Folds of unequal size are padded with zero rows.
-        real = np.arange(sizes[stack].max()) < sizes[stack, None]
-        index = np.zeros(real.shape, np.intp)
-        index[real] = np.concatenate([members[fold] for fold in stack])
-        held_x, held_y = x[index], y[index] * real
+    A large fold's share is kept as a matrix. A small fold's rows are cheaper to use as they are.
+    """
+
+    def __init__(self, x: Floats, y: Floats, folds: Ints, progress: Progress) -> None:
+        self.x, self.folds, self.y = x, folds, y - y.mean()
+        # Any origin near the mean keeps rounding error small, and this one needs no copy of x.
+        self.origin = centred(x[:: max(len(x) // 100, 1)])[1]
+        large = np.bincount(folds) > x.shape[1] / 2
+        rest = np.flatnonzero(~large[folds])
+        blocks = [(int(fold), np.flatnonzero(folds == fold)) for fold in np.flatnonzero(large)]
+        blocks += [(-1, rest[start : start + BLOCK_ROWS]) for start in range(0, len(rest), BLOCK_ROWS)]
+        self.shares: dict[int, Floats] = {}
+        self.xx, self.x_sums, self.xy = np.zeros((x.shape[1], x.shape[1])), np.zeros(1), np.zeros(1)
+        for done, (fold, rows) in enumerate(blocks):
+            progress(done / len(blocks))
+            block = self._rows(rows)
+            self.xx += (share := block.T @ block)
+            self.x_sums, self.xy = self.x_sums + np.ones(len(rows)) @ block, self.xy + self.y[rows] @ block
+            if fold >= 0:
+                self.shares[fold] = share
+
+    def _rows(self, index: Ints) -> Floats:
+        rows = self.x[index].astype(np.float64, copy=False)
+        rows -= self.origin
+        return rows
+
+    def predict(self, stack: Ints, count: int, autoscale: bool) -> tuple[Ints, Floats]:
+        """The rows of one large fold or of several small ones, and their predictions less the mean of y."""
+        index, real = fold_layout(self.folds, stack)
+        held_x, held_y = self._rows(index), self.y[index] * real
         held_x[~real] = 0
-        size = rows - sizes[stack, None]
-        x_mean = (x_sums - held_x.sum(axis=1)) / size
-        y_sum = y.sum() - held_y.sum(axis=1, keepdims=True)
-        xy = xy_total - np.vecmat(held_y, held_x) - x_mean * y_sum
-        own = covariance - shares[stack[0]] if large[stack[0]] else None
-        squares = (totals - column_squares(held_x) if own is None else np.diag(own)) - size * x_mean**2
-        factors = inverse_deviations(squares, totals, size)
+        size = len(self.y) - real.sum(axis=1, keepdims=True)
+        x_mean = (self.x_sums - np.vecmat(real * 1.0, held_x)) / size
+        y_sum = self.y.sum() - held_y.sum(axis=1, keepdims=True)
+        xy = self.xy - np.vecmat(held_y, held_x) - x_mean * y_sum
+        own = self.shares.pop(stack[0], None)
+        if own is not None:
+            np.subtract(self.xx, own, out=own)
+        totals = self.xx.diagonal()
+        squares = totals - column_squares(held_x) if own is None else own.diagonal()
+        factors = inverse_deviations(squares - size * x_mean**2, totals, size)
         if not autoscale:
             factors = np.sign(factors)
 
         def times_covariance(r: Floats) -> Floats:
             r = r * factors
-            product = r @ covariance - np.vecmat(np.matvec(held_x, r), held_x) if own is None else r @ own
+            if own is None:
+                product = r @ self.xx - np.vecmat(np.matvec(held_x, r), held_x)
+            else:
+                product = scipy.linalg.blas.dsymv(1.0, own.T, r[0])
             return (product - x_mean * (size * np.vecdot(x_mean, r)[:, None])) * factors
 
         found = in_band_space(times_covariance, xy * factors, totals * factors**2, count)
         slopes = found.rotations * found.y_loadings[..., None] * factors[:, None]
         steps = held_x @ slopes.mT - np.matvec(slopes, x_mean)[:, None]
-        predictions[:, index[real]] = (steps.cumsum(axis=-1) + (y_sum / size + y_mean)[..., None])[real].T
+        return index[real], (steps.cumsum(axis=-1) + (y_sum / size)[..., None])[real].T
 
-    small = np.flatnonzero(~large)
-    small = small[np.argsort(sizes[small], kind="stable")]
-    stack_size = max(STACK_SIZE // (bands * count), 32)
-    stacks = [np.array([fold]) for fold in shares]
+
+def by_covariance(
+    x: Floats, y: Floats, folds: Ints, count: int, autoscale: bool, progress: Progress = SILENT
+) -> Floats:
+    """For tall data: each fold's XᵀX is the whole less its own rows' share (Engstrøm and Jensen 2025)."""
+    products = _CrossProducts(x, y, folds, progress.part(0, 0.5))
+    # Folds of like size go together, which wastes the least on padding.
+    small = np.argsort(np.bincount(folds), kind="stable")[: folds.max() + 1 - len(products.shares)]
+    stack_size = max(STACK_SIZE // (x.shape[1] * count), 32)
+    stacks = [np.array([fold]) for fold in products.shares]
     stacks += [small[start : start + stack_size] for start in range(0, len(small), stack_size)]
-    progress = progress.part(0.8 * large[folds].mean(), 1)
+    predictions = np.empty((count, len(y)))
     for done, stack in enumerate(stacks):
-        progress(done / len(stacks))
-        predict(stack)
+        progress(0.5 + 0.5 * done / len(stacks))
+        rows, found = products.predict(stack, count, autoscale)
+        predictions[:, rows] = found + y.mean()
     return predictions
 
 

@@ -11,7 +11,7 @@ from analysis.splits import kennard_stone, spxy
 
 
 def by_the_definition(x, y, count):
-    distances = cdist(x, x) / cdist(x, x).max() + np.abs(y - y[:, None]) / (np.ptp(y) or 1)
+    distances = (spectral := cdist(x, x)) / spectral.max() + np.abs(y - y[:, None]) / (np.ptp(y) or 1)
     chosen = sorted(np.unravel_index(distances.argmax(), distances.shape))
     nearest = distances[chosen].min(axis=0)
     while len(chosen) < count:
@@ -32,6 +32,14 @@ def test_follows_the_definition(rows, bands, share, with_y, seed):
     x, y = 100 + random.normal(size=(rows, bands)), random.normal(size=rows) * with_y
     count = max(int(share * rows), 2)
     assert list(spxy(x, y, count)) == by_the_definition(x, y, count)
+
+
+@pytest.mark.parametrize("noise", [1e-4, 0.1, 100])
+def test_pruning_changes_no_choice_however_tight_its_bounds(noise):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(1100, 5)) @ random.normal(size=(5, 260)) + random.normal(0, noise, (1100, 260))
+    y = random.gamma(2, size=1100)
+    assert list(spxy(x, y, 900)) == by_the_definition(x, y, 900)
 
 
 @pytest.mark.parametrize("distinct", [1, 3])
