@@ -43,7 +43,7 @@ def score(reference: Floats, predicted: Floats) -> Scores:
         rmse=rmse,
         r2=None if unexplained is None else 1 - unexplained,
         r2_pearson=_ratio((spread @ predicted_spread) ** 2, total * (predicted_spread @ predicted_spread)),
-        bias=float(errors.mean()),
+        bias=float(errors.mean()) if abs(errors.mean()) > 1e-10 * rmse else 0.0,  # Not 6e-16 for a fit.
         mae=float(np.abs(errors).mean()),
         rpd=_ratio(math.sqrt(total / (n - 1)), rmse) if n > 1 else None,
         rpiq=_ratio(upper_quartile - lower_quartile, rmse) if n > 1 else None,

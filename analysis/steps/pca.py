@@ -12,7 +12,7 @@ class PcaStep(Step, kind="pca"):
     title = "PCA"
     reduces = True
 
-    components: int = Field(20, ge=1, le=500, title="Components", description="Fewer, if the data have fewer.")
+    components: int = Field(20, ge=1, le=500, title="Components", description="At most this many.")
 
     def fit(self, training: Training, progress: Progress) -> Transform:
         return Pca.of(training.spectra.values, self.components)

@@ -29,7 +29,7 @@ class Scale(Step, kind="scale"):
     method: Literal["autoscale", "centre", "pareto", "min-max"] = Field(
         "autoscale",
         title="Method",
-        description="Autoscale divides each centred band by its standard deviation, Pareto by the root of that.",
+        description="Autoscale divides each band by its standard deviation, Pareto by its root.",
     )
 
     def fit(self, training: Training, progress: Progress) -> Transform:

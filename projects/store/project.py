@@ -131,6 +131,11 @@ class Project:
         self.close()
 
     @property
+    def is_open(self) -> bool:
+        """Whether it takes edits."""
+        return self._file_lock is not None
+
+    @property
     def uuid(self) -> str:
         return self._contents.uuid
 
@@ -200,7 +205,7 @@ class Project:
         """
         with self._edit_lock:
             if self._file_lock is None:
-                raise UserError(f"{self.path.name} is closed, or open for reading only. Nothing was saved.")
+                raise UserError("No project is open for writing, so nothing was saved. Open or create one.")
             yield (transaction := Transaction(self._contents))
             change = transaction.change(
                 operator=self.operator, action=action, reason=reason, undoable=undoable, undoes=undoes

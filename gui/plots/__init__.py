@@ -1,0 +1,1 @@
+"""The plots and tables that every part of the window uses."""

@@ -1,0 +1,120 @@
+"""What every plot has: the theme, named axes, a legend that never covers data, and saving."""
+
+import html
+from collections.abc import Sequence
+from pathlib import Path
+
+import pyqtgraph as pg
+from pyqtgraph.GraphicsScene.mouseEvents import MouseClickEvent
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QColor, QContextMenuEvent, QImage, QPainter
+from PySide6.QtWidgets import QApplication, QFrame, QLabel, QMenu
+
+from analysis.errors import UserError
+from gui.theme import colour
+from gui.widgets import ask_save_path, column, label
+
+SAVED_SCALE = 2
+
+
+class Plot(QFrame):
+    """Draw on `item`, a pyqtgraph PlotItem. A double click shows everything again."""
+
+    def __init__(self, title: str = "") -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.title = label(title, "heading", wrap=True)
+        self.legend = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
+        self.caption = label("", "quiet", wrap=True)
+        self.view = pg.PlotWidget(enableMenu=False)
+        self.view.setMinimumSize(120, 90)
+        self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.view.scene().sigMouseClicked.connect(self._clicked)
+        self.item = self.view.getPlotItem()
+        self.item.layout.setContentsMargins(0, 6, 10, 0)
+        for side in ("left", "bottom"):
+            self.item.getAxis(side).enableAutoSIPrefix(False)
+            self.item.getAxis(side).setStyle(maxTickLevel=1, maxTextLevel=1, tickLength=-4)
+        self.setLayout(layout := column(self.title, self.legend, (self.view, 1), self.caption, margin=8))
+        layout.setSpacing(2)
+        self.set_texts(title)
+        self.set_legend([])
+        self._restyle()
+
+    def set_texts(self, title: str, caption: str = "") -> None:
+        for line, text in ((self.title, title), (self.caption, caption)):
+            line.setText(text)
+            line.setHidden(not text)
+
+    def set_labels(self, x_label: str, y_label: str) -> None:
+        for side, text in (("bottom", x_label), ("left", y_label)):
+            if self.item.getAxis(side).labelText != html.escape(text):
+                self.item.setLabel(side, html.escape(text))
+
+    def set_legend(
+        self, entries: Sequence[tuple[str, QColor]], heading: str = "", symbols: Sequence[str] = ()
+    ) -> None:
+        marks = [*symbols, *"■" * (len(entries) - len(symbols))]
+        parts = [html.escape(heading)] if heading else []
+        for (text, shade), mark in zip(entries, marks, strict=True):
+            parts.append(f'<nobr><span style="color:{shade.name()}">{mark}</span> {html.escape(text)}</nobr>')
+        self.legend.setText(" &nbsp; ".join(parts))
+        self.legend.setHidden(not parts)
+
+    def picture(self) -> QImage:
+        image = QImage(self.size() * SAVED_SCALE, QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(SAVED_SCALE)
+        image.fill(colour("base"))
+        self.render(image)
+        return image
+
+    def save(self, path: Path) -> None:
+        if path.suffix.lower() == ".svg":
+            from PySide6.QtSvg import QSvgGenerator
+
+            generator = QSvgGenerator()
+            generator.setFileName(str(path))
+            generator.setViewBox(self.rect())
+            generator.setResolution(self.logicalDpiX())
+            if saved := (painter := QPainter()).begin(generator):
+                self.render(painter, QPoint())
+                painter.end()
+        else:
+            saved = self.picture().save(str(path))
+        if not saved:
+            raise UserError(
+                f"Cannot save the plot as {path}. Use a .png or .svg name in a folder of your own."
+            )
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        filters = "PNG picture (*.png);;SVG drawing (*.svg)"
+        menu.addAction(
+            "Save plot…", lambda: ask_save_path(self, "Save plot", filters, self.save, self.title.text())
+        )
+        menu.addAction("Copy plot", lambda: QApplication.clipboard().setImage(self.picture()))
+        menu.addAction("Show all", lambda: self.item.enableAutoRange())
+        menu.popup(event.globalPos())
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and hasattr(self, "item"):
+            self._restyle()
+        super().changeEvent(event)
+
+    def _restyle(self) -> None:
+        self.view.setBackground(colour("base"))
+        for side in ("left", "bottom"):
+            self.item.getAxis(side).setPen(colour("edge"))
+            self.item.getAxis(side).setTextPen(colour("quiet"))
+
+    def _clicked(self, event: MouseClickEvent) -> None:
+        if event.double():
+            self.item.enableAutoRange()
+        elif event.button() == Qt.MouseButton.LeftButton and not event.isAccepted():
+            point = self.item.vb.mapSceneToView(event.scenePos())
+            self.on_click(point.x(), point.y(), bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier))
+
+    def on_click(self, x: float, y: float, adds: bool) -> None:
+        """A left click in data coordinates. `adds` is whether Ctrl was held."""
