@@ -9,6 +9,9 @@ from analysis.frozen import Frozen
 from analysis.metrics import Scores, score
 from analysis.spectra import Floats, Mask
 
+# Below this R², a model is hardly better than guessing the mean.
+USELESS_R2 = 0.3
+
 
 @dataclass(frozen=True, eq=False)
 class Evaluation(Frozen, kind="evaluation"):
@@ -33,6 +36,8 @@ class Evaluation(Frozen, kind="evaluation"):
     report_by: str = ""
     labels: tuple[str, ...] = ()
     label_held_out: Floats | None = None
+    # Replaces the headline's name where the scores are only an estimate, as for a carried model.
+    headline_name: str = ""
 
     @property
     def calibration(self) -> Scores:
@@ -57,4 +62,6 @@ class Evaluation(Frozen, kind="evaluation"):
 
     @property
     def headline(self) -> tuple[str, Scores]:
-        return ("Test set", self.test) if self.is_test.any() else ("Cross-validation", self.cross_validation)
+        if self.is_test.any():
+            return self.headline_name or "Test set", self.test
+        return self.headline_name or "Cross-validation", self.cross_validation

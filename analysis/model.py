@@ -50,6 +50,8 @@ class Model(Frozen, kind="model"):
     front: tuple[Transform, ...] = ()
     # The intercept and slope of a correction after validation.
     correction: tuple[float, float] | None = None
+    # A doubt about the model itself. While there is one, no result is "ok".
+    caveat: str = ""
 
     def conform(self, spectra: Spectra) -> tuple[Spectra, Floats]:
         """Spectra as the pipeline takes them, and the fraction of each that had no values."""
@@ -93,6 +95,8 @@ class Model(Frozen, kind="model"):
                 continue
             if missing[row] > HARMLESS_GAP_FRACTION and verdict is Verdict.OK:
                 verdict, reason = Verdict.CHECK, gap
+            if self.caveat and verdict is Verdict.OK:
+                verdict, reason = Verdict.CHECK, self.caveat
             value, *bounds = numbers[row].tolist()
             place = tuple(distances.places[row].tolist())
             uncorrected = float(values[row]) if self.correction else None
