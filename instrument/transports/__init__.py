@@ -1,0 +1,1 @@
+"""Links that move bytes. They know nothing of commands."""
