@@ -90,7 +90,7 @@ class Lasso(Regressor, kind="lasso"):
             caption="This error guided the choice, so it is not the model's accuracy.",
         )
         fit = _fit(coefficients[:, best], intercepts[best], penalties[best])
-        return replace(fit, exhibits=(chart,))
+        return replace(fit, exhibits=(chart,), tuning=predictions[:, best].copy())
 
 
 def _fit(coefficients: Floats, intercept: float, penalty: float) -> Fit:

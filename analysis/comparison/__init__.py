@@ -1,0 +1,1 @@
+"""Every pre-treatment against every regressor on the same splits. See docs/compare.md."""
