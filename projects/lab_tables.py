@@ -17,6 +17,7 @@ from projects.formats.annotations import (
     classify,
     distinct,
     fill,
+    is_summary,
     is_unit,
 )
 from projects.formats.batch import Label
@@ -96,9 +97,9 @@ def _with_unit_row(table: TextTable) -> TextTable:
     """Some laboratories put the units in a row of their own, under the names."""
     cells = [cell.strip("()[] ") for cell in table.rows[0]]
     filled = [cell for cell in cells[1:] if cell not in ("", "-")]
-    if 2 * sum(map(is_unit, filled)) <= len(filled) or any(re.match(r"[<>]?\s*\d", cell) for cell in filled):
+    if 2 * sum(map(is_unit, filled)) < len(filled) or any(re.match(r"[<>]?\s*\d", cell) for cell in filled):
         return table
-    if cells[0] and not re.match("(?i)unit|einheit|-", cells[0]):
+    if cells[0] and not (filled and re.match("(?i)units?$|einheit|-$", cells[0])):
         return table
     headers = [
         f"{name} ({unit})" if is_unit(unit) else name for name, unit in zip(table.headers, cells, strict=True)
@@ -118,6 +119,8 @@ def read_lab_table(path: Path, sample_ids: set[str], id_column: str = "", sheet:
                 f"A lab table may have {MAX_COLUMNS} columns. If these are spectra, import them as such."
             )
         table = _with_unit_row(table)
+        if table.rows and is_summary(last := table.rows[-1][0]) and last not in sample_ids:
+            table = replace(table, records=table.records[:-1], lines=table.lines[:-1])
         id_at = _id_column(table, id_column, sample_ids)
         notes = [f"Sheet {table.sheet} was read, and not {', '.join(table.other_sheets)}."] * bool(
             table.other_sheets

@@ -78,7 +78,7 @@ def _in_table(table: TextTable, progress: Progress) -> tuple[str, list[Found]]:
     for module in TABLE_FORMATS:
         if module.recognises(table):
             return module.NAME, module.read(table)
-    return rows.NAME, rows.read(table, progress=progress)
+    return rows.NAME, rows.read(table, progress)
 
 
 def _in_workbook(path: Path, progress: Progress) -> tuple[str, list[Found]]:

@@ -20,6 +20,7 @@ LABEL_COLUMNS = {
     "scan_excluded": "scan_excluded",
 }
 _RESERVED = {header_key(name): name for name in (*SPECTRUM_COLUMNS, *LABEL_COLUMNS)}
+_WIDE_BRACKETS = str.maketrans("（）［］％", "()[]%")
 _MARKED = re.compile(r"(.*?) ?\{(property|uncertainty|field|scan)(?:: (.*))?\}", re.DOTALL)
 _BRACKETED = re.compile(r"(.+?)\s*(?:\(((?:[^()]|\([^()]*\))+)\)|\[([^\[\]]+)\])")
 _TRAILING = re.compile(r"(.+?)(?:[\s,_]+(?:in )?|(?=%))(%|‰|ppm|[mµμu]?g/(?:kg|g|L|l)|cmol\S*/kg|meq/100 ?g)")
@@ -44,13 +45,17 @@ class Column:
     unit: str = ""
 
 
+def is_summary(first_cell: str) -> bool:
+    return first_cell.strip(" :").lower() in ("total", "totals", "sum", "mean", "average")
+
+
 def is_unit(text: str) -> bool:
     return bool(_UNIT.search(text))
 
 
 def name_and_unit(header: str) -> tuple[str, str]:
     """C (g/kg) has a unit, and pH (CaCl2) has none."""
-    header = " ".join(header.split())
+    header = " ".join(header.translate(_WIDE_BRACKETS).split())
     if match := _BRACKETED.fullmatch(header):
         unit = (match[2] or match[3]).strip()
         return (match[1], unit) if is_unit(unit) else (header, "")
@@ -81,7 +86,7 @@ def classify(header: str, cells: list[str], differs: bool) -> Column:
         return Column(reserved, reserved)
     name, unit = name_and_unit(header)
     filled = {cell for cell in cells if not is_empty(cell)}
-    if not header or header.startswith("Unnamed: "):
+    if header in ("", "-") or header.startswith("Unnamed: "):
         return Column(header, NOTHING)
     if differs:
         return Column(header, SCAN_FIELD)
@@ -161,6 +166,8 @@ def annotate(
     columns = distinct(columns, notes)
     about = {name: [""] * len(ids) for name in SPECTRUM_COLUMNS}
     for column, own in zip(columns, cells, strict=True):
+        if column.role == NOTHING and any(own) and column is not columns[0]:  # The first numbers the rows.
+            notes.append(f"A column with no name, which starts with {own[0]!r}, was left out.")
         if column.role in about:
             about[column.role] = own
         fill(table, column, own, labels, notes)

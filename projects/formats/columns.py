@@ -7,7 +7,7 @@ import numpy as np
 from analysis.errors import UserError
 from projects.formats import rows
 from projects.formats.batch import MIN_BANDS, Found, check_shape
-from projects.formats.meaning import only_unit, quantity_in, scale_in, unit_in
+from projects.formats.meaning import only_unit, quantity_in, scale_in
 from projects.tables import TextTable, parse_number
 from projects.tables.reader import AXIS_HEADER, Record, raw_cells
 
@@ -20,7 +20,8 @@ _QUANTITY_HEADER = re.compile(
 
 
 def _named_axis(table: TextTable) -> int | None:
-    return next((at for at, header in enumerate(table.headers[:2]) if AXIS_HEADER.fullmatch(header)), None)
+    headers = table.headers if table.id_column is None else table.headers[:1]
+    return next((at for at, header in enumerate(headers) if AXIS_HEADER.fullmatch(header)), None)
 
 
 def _is_axis(cells: list[str]) -> bool:
@@ -72,7 +73,10 @@ def read(table: TextTable) -> list[Found]:
         raise UserError(f"Line {table.lines[-1]} ends early. The file is cut short or damaged.")
     names = table.headers if has_header else [""] * len(table.headers)
     cells = [list(column) for column in zip(*body, strict=True)]
-    chosen = [at for at in range(axis + 1, len(names)) if cells[at] != cells[axis]]
+    row_numbers = [[str(at) for at in range(first, first + len(body))] for first in (0, 1)]
+    chosen = [at for at, column in enumerate(cells) if column not in (cells[axis], *row_numbers)]
+    texts = [at for at in chosen if all(parse_number(cell) is None for cell in cells[at])]
+    chosen = [at for at in chosen if at not in texts]
     if any(AXIS_HEADER.fullmatch(names[at]) for at in chosen):
         raise UserError("It has several different axes. Save the spectra of each as a table of their own.")
     label = ""
@@ -81,9 +85,14 @@ def read(table: TextTable) -> list[Found]:
         chosen, names = [at for at in chosen if names[at] == label], [""] * len(names)
     records: list[Record] = [[names[at], *cells[at]] for at in chosen]
     turned = TextTable(["sample_id", *cells[axis]], records, [at + 1 for at in chosen], table.separator)
-    spectra = rows.read(turned, "Column", needs_ids=any(names[at] for at in chosen))
+    spectra = rows.read(
+        turned, corner=table.headers[axis] or "axis", needs_ids=any(names[at] for at in chosen)
+    )
+    if texts:
+        spectra[0].notes.append(
+            f"Columns with no numbers were left out, such as {table.headers[texts[0]]!r}."
+        )
     for found in spectra:
-        found.unit = found.unit or unit_in(table.headers[axis])
         found.quantity = found.quantity or quantity_in(label)
         found.scale = found.scale or scale_in(label)
     return spectra

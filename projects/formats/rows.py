@@ -10,19 +10,18 @@ import numpy as np
 from analysis.errors import UserError
 from analysis.progress import SILENT, Progress
 from analysis.spectra import Floats
-from projects.formats.annotations import annotate
+from projects.formats.annotations import annotate, is_summary
 from projects.formats.batch import MIN_BANDS, Found, Label, check_shape
 from projects.formats.meaning import quantity_in, scale_in, unit_in
 from projects.formats.parts import CUT_SHORT, band_value
 from projects.tables import TextTable, parse_number
-from projects.tables.numbers import SheetNumber, decimal_marks
+from projects.tables.numbers import ambiguous_mark, decimal_marks
 from projects.tables.reader import Record, raw_cells, tidied, tidy_cells
 
 NAME = "Table, spectra in rows"
 # Such as 1100, X1100, 1100 nm, 4000 cm-1 and scan_visnir.350_ref.
 BAND_HEADER = re.compile(r"([^\d{}]*?)(\d+(?:[.,\u00a0\u202f]\d+){0,2}(?:[eE][+-]?\d+)?)([^\d{}]*(?:-1\)?)?)")
 _NUMBERS = msgspec.json.Decoder(list[float])
-_SUMMARIES = ("total", "totals", "sum", "mean", "average")
 
 
 class NoSpectra(UserError):
@@ -35,7 +34,7 @@ class NoSpectra(UserError):
         )
 
 
-def _bands(table: TextTable) -> tuple[slice, Floats, str]:
+def _bands(table: TextTable, corner: str) -> tuple[slice, Floats, str]:
     """The longest run of headers that differ only in a number, those numbers, and the text around them."""
     matches = [BAND_HEADER.fullmatch(header) for header in table.headers]
     affixes = [match and (match[1], match[3]) for match in matches]
@@ -52,11 +51,11 @@ def _bands(table: TextTable) -> tuple[slice, Floats, str]:
                 f"{table.headers[other[0]]} stands apart. Mend or rename those headers."
             )
     texts = [match[2] for match in matches[bands] if match]
-    texts = [
-        own if isinstance(own, SheetNumber) else text
-        for own, text in zip(table.headers[bands], texts, strict=True)
-    ]
-    positions = np.array(table.numbers(texts, "the header"), dtype=float)
+    positions = np.array([parse_number(text) for text in texts], dtype=float)
+    # No axis in nm or cm⁻¹ reaches down to 1.1, so there 1,100 has a thousands separator.
+    doubtful = np.array([bool(ambiguous_mark(text)) for text in texts]) & (positions < 100)
+    if unit_in(f"{affix} {corner}") != "µm" and (doubtful | (positions >= 100)).all():
+        positions[doubtful] = np.rint(1000 * positions[doubtful])
     signs = np.sign(np.diff(positions))
     if len(wrong := np.flatnonzero((signs == 0) | (signs != np.sign(np.nansum(signs))))):
         raise UserError(
@@ -114,13 +113,15 @@ def _id_column(others: TextTable) -> int | None:
 
 
 def read(
-    table: TextTable, line_word: str = "Line", needs_ids: bool = True, progress: Progress = SILENT
+    table: TextTable, progress: Progress = SILENT, corner: str = "", needs_ids: bool = True
 ) -> list[Found]:
+    """A table that was turned on its side has a `corner`: the header that its axis had."""
+    line_word = "Column" if corner else "Line"
     if table.records and len(table.headers) > MIN_BANDS and table.id_column is None:
         widths = {len(tidy_cells(record, table.separator)) for record in table.records[:5]}
         if widths == {len(table.headers) + 1}:  # R leaves out the header of its row names.
             table.headers = ["", *table.headers]
-    bands, positions, affix = _bands(table)
+    bands, positions, affix = _bands(table, corner)
     check_shape(len(table.records), len(positions))
     values = np.empty((len(table.records), len(positions)), np.float32)
     headers = table.headers[: bands.start] + table.headers[bands.stop :]
@@ -134,7 +135,7 @@ def read(
             if np.isnan(row).all():
                 notes.append(f"{place} has no spectrum, and was left out.")
                 continue
-        if at and at == len(values) - 1 and cells and cells[0].strip(" :").lower() in _SUMMARIES:
+        if at and at == len(values) - 1 and cells and is_summary(cells[0]):
             notes.append(f"{place}, {cells[0]!r}, is a summary, and was left out.")
             continue
         records.append(tidied(cells) if isinstance(record, str) else tidy_cells(cells, ""))
@@ -168,7 +169,7 @@ def read(
             positions,
             values if len(members) == len(values) else values[members],
             [labels[at] for at in members],
-            unit_in(unit) or unit or unit_in(affix),
+            unit_in(unit) or unit or unit_in(f"{affix} {corner}"),
             quantity_in(quantity or affix) or quantity or None,
             scale_in(quantity + affix),
             joins=tuple(filter(None, map(parse_number, joins.split()))),

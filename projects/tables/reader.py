@@ -121,7 +121,9 @@ class TextTable:
         own, doubted = decimal_marks(cells), {ambiguous_mark(cell) for cell in cells} - {""}
         marks = own or self.marks or (doubted if doubted == {"."} or self.separator == ";" else set())
         # Reading a decimal mark as a thousands separator is the worse slip, so that needs more proof.
-        is_proven = self.marks <= marks and (own or any(cell.isdigit() for cell in cells))
+        is_proven = any("." in cell and "," in cell for cell in cells) or (
+            (own or any(cell.isdigit() for cell in cells)) and self.marks <= marks
+        )
         if len(marks) != 1 or (doubted != marks and not is_proven):
             raise UserError(
                 f"In {place}, {doubtful} may be about {parse_number(doubtful):.3g} or a thousand times that. "
@@ -133,7 +135,7 @@ class TextTable:
 def tidy_cells(record: Record, separator: str, most: int | None = None) -> list[str]:
     """Without the empty cells at the end."""
     if most and isinstance(record, str) and '"' not in record:
-        record = record[: 40 * most]
+        record = record[: 100 * most]
     cells = raw_cells(record, separator)[:most]
     return _trimmed(tidied(cells) if isinstance(record, str) else cells)
 
@@ -151,8 +153,11 @@ def _trimmed(cells: list[str]) -> list[str]:
 def _separator(lines: list[str]) -> str:
     """The one that yields the most numbers. A tie goes against the comma, which may be a decimal mark."""
     lines = [line[:600] for line in lines]
+    present = [separator for separator in "\t;,|" if any(separator in line for line in lines)]
+    if len(present) == 1 and all(present[0] in line and " " not in line for line in lines[-3:]):
+        return present[0]
     scores = {}
-    for separator in "\t;,|":
+    for separator in present:
         rows = [row for line in lines if len(row := raw_cells(line, separator)) > 1]
         if rows:
             numbers = sum(parse_number(cell) is not None for row in rows for cell in row)
@@ -193,7 +198,7 @@ def _header_row(rows: list[list[str]]) -> int:
     width = sorted(filled[len(filled) // 2 :])[len(filled) // 4]
     wide = [at for at, row in enumerate(rows) if filled[at] > width / 2 and not row[0].endswith(":")]
     for at in wide:
-        if AXIS_HEADER.fullmatch(rows[at][0]) or any(
+        if any(map(AXIS_HEADER.fullmatch, rows[at])) or any(
             header_key(cell) in ID_HEADERS[:-3] for cell in rows[at]
         ):
             return at
@@ -203,7 +208,7 @@ def _header_row(rows: list[list[str]]) -> int:
 def _table(records: list[tuple[int, Record]], separator: str) -> TextTable:
     if not records:
         raise UserError("The table is empty.")
-    top = [tidy_cells(record, separator, 200) or [""] for _, record in records[:SURVEYED_ROWS]]
+    top = [tidy_cells(record, separator, 40) or [""] for _, record in records[:SURVEYED_ROWS]]
     at = _header_row(top)
     line, header = records[at]
     body = records[at + 1 :]

@@ -49,7 +49,8 @@ def read_gzip(path: Path) -> bytes:
 
 def refuse_binary(head: bytes) -> None:
     head = head[:HEAD_BYTES]
-    controls = sum(head.count(code) for code in (*range(9), *range(14, 26)))
+    # Some programs pad a text's fields with zeros, so those count for less.
+    controls = sum(head.count(code) for code in (*range(1, 9), *range(14, 26))) + head.count(0) / 10
     if controls > len(head) / 50 + 1 and not head.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise UserError("It is not a kind of file that Loamlight reads.")
 

@@ -136,7 +136,10 @@ def neospectra():
 
 
 def viewspec():
-    header = "Join between VNIR and SWIR1 was 1300 nm\r\nWavelength\ta00000.asd.ref\tb00000.asd.ref\r\n"
+    header = (
+        "\0" * 157
+        + "\r\nJoin between VNIR and SWIR1 was 1300 nm\r\nWavelength\ta00000.asd.ref\tb00000.asd.ref\r\n"
+    )
     return (header + _lines("{}\t{}\t{}", Y, Y / 2)).encode()
 
 

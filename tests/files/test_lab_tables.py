@@ -75,8 +75,8 @@ def test_an_exact_row_keeps_its_sample_from_a_loose_one(project, lab):
 
 
 def test_units_in_a_row_two_methods_and_an_id_column_of_any_name(project, lab):
-    table = lab("Order,Kennung,C,C,K\n,,%,g/kg,cmolc/kg\nA,007,1,12,0.5\nA,8,2,22,0.6\n")
-    import_lab(project, table, LabOptions())
+    table = lab("Order,Kennung,C,C,K\n,,%,g/kg,cmolc/kg\nA,007,1,12,0.5\nA,8,2,22,0.6\nTotal,,3,34,1.1\n")
+    assert not import_lab(project, table, LabOptions()).unmatched
     assert values(project)["8"] == {"C": 20, "C (2)": 22, "K": 0.6}
     assert project.samples.by("8")[0].fields == {"Order": "A"}
 

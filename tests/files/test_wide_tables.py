@@ -50,9 +50,13 @@ def _check(batch):
         _text([*GRID, ["Total", *GRID[1][1:]]]),
         "Spectra of March\n\n" + CLEAN.replace("\n", ",\n\n").replace(",0.", ",."),
         _text(TURNED),
+        _text([str(at or ""), *row[1:], row[0], "ok" if at else "note"] for at, row in enumerate(TURNED)),
+        _text([TURNED[0], "---", *TURNED[1:]]),
+        _text([[*GRID[0][:2], *(f'"{int(band):,}"' for band in GRID[0][2:])], *GRID[1:]]),
+        CLEAN.replace("(g/kg)", "（g/kg）"),
         _text(TURNED, ";").replace(".", ","),
     ],
-    ids=range(14),
+    ids=range(18),
 )
 def test_resaved_spectra_read_the_same(read, text):
     _check(read(text))
