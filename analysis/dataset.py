@@ -77,7 +77,8 @@ def split(
 
 
 def _split_by_field(dataset: Dataset, recipe: Recipe, own: Mask, groups: Ints) -> tuple[Mask, Mask]:
-    name = recipe.split.field
+    if not (name := recipe.split.field):
+        raise UserError("A split by field needs the field's name.")
     marks = np.array([value.strip().casefold() for value in dataset.column(name)])
     calibrating, test = (
         np.isin(marks, ["1", "1.0", "true"]) | ~own,

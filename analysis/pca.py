@@ -60,9 +60,11 @@ class Pca(Transform, kind="fitted-pca"):
         residuals -= scores @ self.loadings
         return scores**2 @ (1 / self.variances), np.vecdot(residuals, residuals)
 
-    def t2_limit(self, confidence: float) -> float:
-        """For a new sample."""
+    def t2_limit(self, confidence: float, is_new: bool = True) -> float:
+        """For a new sample, or for one of those that the components were found from."""
         n, a = self.sample_count, len(self.variances)
+        if not is_new:
+            return float((n - 1) ** 2 / n * scipy.special.betaincinv(a / 2, (n - a - 1) / 2, confidence))
         return float(a * (n - 1) / (n - a) * (n + 1) / n * scipy.special.fdtri(a, n - a, confidence))
 
     def apply(self, spectra: Spectra) -> Spectra:

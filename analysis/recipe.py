@@ -3,7 +3,7 @@
 import tomllib
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_validator
 
 from analysis.catalogue import REGRESSORS, STEPS
 from analysis.errors import UserError
@@ -22,12 +22,6 @@ class Split(Settings):
     )
     test_fraction: float = Field(0.3, gt=0, lt=1, title="Test fraction")
     field: str = Field("", title="Field", description="1 in this field calibrates, and 0 tests.")
-
-    @model_validator(mode="after")
-    def _has_field(self) -> Self:
-        if self.method == "field" and not self.field:
-            raise ValueError("A split by field needs the field's name")
-        return self
 
 
 def _method(value: Any, catalogue: dict[str, Any], what: str) -> Any:

@@ -37,5 +37,9 @@ class Method(Settings, Frozen):
 
     title: ClassVar[str]
 
+    @classmethod
+    def help_text(cls) -> str:
+        return (cls.__doc__ or "").strip().partition("\n")[0]
+
     def stored_fields(self) -> dict[str, Any]:
         return dict(self)

@@ -206,7 +206,12 @@ def ask_open_paths(
 
 
 def ask_save_path(
-    parent: QWidget, title: str, filters: str, on_path: Callable[[Path], object], name: str = ""
+    parent: QWidget,
+    title: str,
+    filters: str,
+    on_path: Callable[[Path], object],
+    name: str = "",
+    folder: Path | None = None,
 ) -> None:
     """A name typed without an ending gets that of the chosen filter."""
     dialog = _file_dialog(parent, title, filters, lambda paths: on_path(paths[0]))
@@ -216,6 +221,8 @@ def ask_save_path(
         dialog.setDefaultSuffix(chosen_filter.partition("*.")[2].partition(")")[0].partition(" ")[0])
 
     use_ending(filters)
+    if folder:
+        dialog.setDirectory(str(folder))
     dialog.filterSelected.connect(use_ending)
     dialog.selectFile("".join(letter if letter.isalnum() or letter in " -" else "_" for letter in name))
     dialog.open()

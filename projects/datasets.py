@@ -68,6 +68,11 @@ def scan_choices(project: Project) -> dict[str, list[str]]:
     return {name: values for name, values in found.items() if len(values) > 1}
 
 
+def field_choices(project: Project) -> list[str]:
+    """The fields by which samples can be split or grouped."""
+    return list(dict.fromkeys(name for each in (*project.samples, *project.scans) for name in each.fields))
+
+
 def mean_spectra(project: Project, replicates: Sequence[Sequence[Scan]]) -> Spectra:
     """A row for each list of scans. Axes that differ are resampled to the range that they share."""
     batches: dict[tuple, list[tuple[int, Scan]]] = defaultdict(list)
@@ -87,16 +92,10 @@ def mean_spectra(project: Project, replicates: Sequence[Sequence[Scan]]) -> Spec
     return Spectra(sums, axis, quantity)
 
 
-def sample_spectra(
-    project: Project, where: dict[str, str] | None = None, samples: Sequence[Sample] | None = None
-) -> SampleSpectra:
-    """Of `samples`, or of all that are not excluded. Those with no scan that meets `where` are left out.
-
-    `where` may name a scan's or a sample's field, `instrument`, `axis` or `quantity`.
-    """
-    where = where or {}
-    if samples is None:
-        samples = [sample for sample in project.samples if not sample.excluded]
+def _chosen(
+    project: Project, where: dict[str, str], samples: Sequence[Sample]
+) -> tuple[dict[str, list[Scan]], dict[str, list[str]]]:
+    """Each sample's scans that meet `where`, by its UUID, and the values that their conditions take."""
     pairs = [
         (sample, scan) for sample in samples for scan in project.scans.by(sample.uuid) if not scan.excluded
     ]
@@ -108,20 +107,38 @@ def sample_spectra(
         rows = [row for row, own in zip(rows, fields, strict=True) if matches(own, where)]
         if not rows:
             raise UserError(_nothing_matches(where, values_by_field(fields)))
-    found = values_by_field(kind for _, kind in rows)
-    if len(found["axis"]) > 1 and where.get("axis") != ANY:
-        raise UserError(choose("The scans have different axes", "axis", found["axis"]))
     check_replicates(((sample.sample_id, kind) for (sample, _), kind in rows), where)
     scans_of: dict[str, list[Scan]] = defaultdict(list)
     for (sample, scan), _ in rows:
         scans_of[sample.uuid].append(scan)
+    return scans_of, values_by_field(kind for _, kind in rows)
+
+
+def replicate_scans(project: Project, where: dict[str, str], samples: Sequence[Sample]) -> list[list[Scan]]:
+    """The scans to average for each sample that has any. Different samples may be on different axes."""
+    return list(_chosen(project, where, samples)[0].values())
+
+
+def sample_spectra(
+    project: Project, where: dict[str, str] | None = None, samples: Sequence[Sample] | None = None
+) -> SampleSpectra:
+    """Of `samples`, or of all that are not excluded. Those with no scan that meets `where` are left out.
+
+    `where` may name a scan's or a sample's field, `instrument`, `axis` or `quantity`.
+    """
+    where = where or {}
+    if samples is None:
+        samples = [sample for sample in project.samples if not sample.excluded]
+    scans_of, found = _chosen(project, where, samples)
+    if len(found["axis"]) > 1 and where.get("axis") != ANY:
+        raise UserError(choose("The scans have different axes", "axis", found["axis"]))
     notes = [
         f"The scans differ in {name} ({listed(values)}) and were used together."
         for name, values in found.items()
         if len(values) > 1
     ]
     spectra = mean_spectra(project, list(scans_of.values()))
-    if (axis_count := len({scan.axis for (_, scan), _ in rows})) > 1:
+    if (axis_count := len({scan.axis for scans in scans_of.values() for scan in scans})) > 1:
         notes.append(f"{axis_count} different axes were resampled to {spectra.axis}.")
     conditions = {
         name: values[0]

@@ -1,5 +1,6 @@
 """Saved models: their versions, and the one file that carries them to another laptop."""
 
+import dataclasses
 import threading
 from collections import OrderedDict
 from collections.abc import Sequence
@@ -30,16 +31,21 @@ def _next_version(project: Project, name: str) -> int:
     return max(versions + [old["version"] for old in past if old["name"] == name], default=0) + 1
 
 
-def save_model(
-    project: Project, model: Model, name: str, note: str = "", parent: SavedModel | None = None
-) -> SavedModel:
+def checked_name(project: Project, name: str, property_name: str) -> str:
     name = name.strip()
     if not name or "@" in name:
         raise UserError("A model needs a name, without @, which marks versions.")
+    if other := next((old for old in project.models.by(name) if old.property != property_name), None):
+        raise UserError(f"The name {name!r} belongs to a model of {other.property}. Choose another.")
+    return name
+
+
+def save_model(
+    project: Project, model: Model, name: str, note: str = "", parent: SavedModel | None = None
+) -> SavedModel:
     body = freeze(model)
     with project.edit(f"Save the model {name}", note) as edit:
-        if other := next((old for old in project.models.by(name) if old.property != model.property), None):
-            raise UserError(f"The name {name!r} belongs to a model of {other.property}. Choose another.")
+        name = checked_name(project, name, model.property)
         saved = SavedModel(
             name=name,
             version=_next_version(project, name),
@@ -78,7 +84,11 @@ def load_model(project: Project, saved: SavedModel) -> Model:
         _loaded.move_to_end(saved.uuid)
         if len(_loaded) > KEPT_LOADED:
             _loaded.popitem(last=False)
-        return _loaded[saved.uuid]
+        # The property may have been renamed since.
+        model = _loaded[saved.uuid]
+        return (
+            model if model.property == saved.property else dataclasses.replace(model, property=saved.property)
+        )
 
 
 def delete_model(project: Project, saved: SavedModel, reason: str) -> None:
@@ -99,16 +109,21 @@ def export_models(project: Project, models: Sequence[SavedModel], path: Path) ->
     project.save_copy(path, only_models=models)
 
 
-def import_models(project: Project, path: Path) -> list[SavedModel]:
-    """Adds the new models of a model file or project. One whose label is taken is renamed."""
+def open_models(path: Path) -> Project:
+    """A model file or project, once every model in it is known to load."""
     source = Project.open(path, read_only=True)
     if not len(source.models):
         raise UserError(f"{path} holds no models.")
-    new = [saved for saved in source.models if saved.uuid not in project.models]
-    for saved in new:
+    for saved in source.models:
         load_model(source, saved)
-    with project.edit(f"Load models from {path.name}") as edit:
-        added = [replace(saved, name=free_name(project, saved, path.stem)) for saved in new]
+    return source
+
+
+def import_models(project: Project, source: Project) -> list[SavedModel]:
+    """Adds the models that are not here yet. One whose label is taken is renamed."""
+    with project.edit(f"Load models from {source.path.name}") as edit:
+        new = [saved for saved in source.models if saved.uuid not in project.models]
+        added = [replace(saved, name=free_name(project, saved, source.path.stem)) for saved in new]
         for saved in added:
             edit.add_model(saved, source.model_body(saved))
     return added

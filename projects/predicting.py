@@ -1,19 +1,36 @@
 """Predictions for a project's samples, and the table of stored results."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from analysis.charts import Table
 from analysis.domain import Verdict
+from analysis.errors import UserError
 from analysis.model import Model, Prediction
 from analysis.progress import SILENT, Progress
-from projects.datasets import mean_spectra, scan_conditions
+from projects.datasets import mean_spectra, replicate_scans, scan_conditions
 from projects.models import load_model, model_label
-from projects.records import Result, SavedModel, Scan, now
+from projects.records import Result, Sample, SavedModel, Scan, now, short_time
 from projects.replicates import same_text
 from projects.store import Project
 
-RESULT_HEADERS = ("sample_id", "property", "value", "lower", "upper", "unit", "verdict", "model", "note")
+if TYPE_CHECKING:
+    from projects.formats import Reading
+
+RESULT_HEADERS = (
+    "sample_id",
+    "property",
+    "value",
+    "lower",
+    "upper",
+    "unit",
+    "verdict",
+    "model",
+    "version",
+    "note",
+)
 SAMPLES_PER_PASS = 200
 
 
@@ -90,6 +107,50 @@ def record_results(
     return results
 
 
+def predict_samples(
+    project: Project, models: Sequence[SavedModel], samples: Sequence[Sample], progress: Progress = SILENT
+) -> list[Result]:
+    """Store a result for each kind of scan that each sample has, where the model's range allows."""
+    kinds: dict[tuple, list[Scan]] = {}
+    for scan in (scan for sample in samples for scan in project.scans.by(sample.uuid) if not scan.excluded):
+        kinds.setdefault(
+            (scan.sample, scan.axis, scan.quantity, *sorted(scan_conditions(scan).items())), []
+        ).append(scan)
+    if not kinds:
+        raise UserError("None of the samples has a scan yet. Measure or import some first.")
+    results = []
+    for index, saved in enumerate(models):
+        axis = load_model(project, saved).axis
+        covering = {name for name in {key[1] for key in kinds} if project.axis(name).covers(axis)}
+        # With none that fit, the model itself says why.
+        replicates = [scans for scans in kinds.values() if scans[0].axis in covering or not covering]
+        results += record_results(
+            project, [saved], replicates, progress.part(index / len(models), (index + 1) / len(models))
+        )
+    return results
+
+
+def predict_files(
+    project: Project,
+    models: Sequence[SavedModel],
+    reading: "Reading",
+    where: dict[str, str],
+    progress: Progress = SILENT,
+) -> Table:
+    """A row for each sample in the files and each model. The project is not changed."""
+    from projects.importing import import_reading
+
+    import_reading(scratch := Project.in_memory(), reading)
+    replicates = replicate_scans(scratch, where, list(scratch.samples))
+    found = [predict_scans(scratch, load_model(project, saved), replicates, progress) for saved in models]
+    rows = tuple(
+        result_row(scratch.samples[scans[0].sample].sample_id, saved, predictions[row])
+        for row, scans in enumerate(replicates)
+        for saved, predictions in zip(models, found, strict=True)
+    )
+    return Table("Predictions", RESULT_HEADERS, rows)
+
+
 def result_row(
     sample_id: str, saved: SavedModel, found: Result | Prediction
 ) -> tuple[str | float | None, ...]:
@@ -111,3 +172,21 @@ def results_table(project: Project, results: Iterable[Result]) -> Table:
         for r in results
     )
     return Table("Results", (*RESULT_HEADERS, "time", "operator"), rows)
+
+
+def rounded(value: float, lower: float, upper: float) -> tuple[str, ...]:
+    """To the digits that the interval supports: two of its half width."""
+    reach = (upper - lower) / 2 or abs(value) / 100 or 1
+    places = min(max(1 - math.floor(math.log10(reach)), 0), 8)
+    return tuple(f"{number:z.{places}f}" for number in (value, lower, upper))
+
+
+def results_for_reading(project: Project, results: Iterable[Result]) -> Table:
+    rows = []
+    for found in results:
+        sample, saved = project.samples[found.sample], project.models[found.model]
+        numbers = found.value, found.lower, found.upper, saved.unit
+        about = found.verdict, model_label(saved), short_time(found.time), found.reason
+        rows.append((sample.sample_id, saved.property, *numbers, *about))
+    headers = "Sample", "Property", "Value", "Lower", "Upper", "Unit", "Verdict", "Model", "Time", "Note"
+    return Table("Results", headers, tuple(rows))

@@ -22,6 +22,11 @@ def now() -> str:
     return datetime.now().astimezone().isoformat(timespec="milliseconds")
 
 
+def short_time(time: str) -> str:
+    """A stored time for reading, as the clock showed it where it was taken."""
+    return time[:16].replace("T", " ")
+
+
 class Record(Struct, frozen=True, kw_only=True, gc=False):
     uuid: str = field(default_factory=new_uuid)
 

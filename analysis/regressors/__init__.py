@@ -51,3 +51,7 @@ class Regressor(Method):
 
     def fit(self, training: Training, progress: Progress) -> Fit:
         raise NotImplementedError
+
+    def fit_unscored(self, training: Training, progress: Progress) -> Fit:
+        """For a fold of an outer validation, where `held_out` and exhibits are not wanted."""
+        return self.fit(training, progress)

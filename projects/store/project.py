@@ -62,6 +62,7 @@ class Project:
         self._contents = Contents(new_uuid())
         self._journal = Journal(path)
         self._file_lock: Any = None
+        self._is_scratch = False
         self._edit_lock = threading.RLock()
         self._write_lock = threading.Lock()
         self._revision_in_file = 0
@@ -81,6 +82,13 @@ class Project:
         except BaseException:
             project._unlock_file()
             raise
+        return project
+
+    @classmethod
+    def in_memory(cls) -> Self:
+        """A scratch project, so that files can be treated like stored scans without being kept."""
+        project = cls(Path("scratch"))
+        project._is_scratch = True
         return project
 
     def _lock_file(self) -> None:
@@ -204,7 +212,7 @@ class Project:
         Measurements and results pass `undoable=False`: a stray Ctrl+Z must not take a scan away.
         """
         with self._edit_lock:
-            if self._file_lock is None:
+            if not (self.is_open or self._is_scratch):
                 raise UserError("No project is open for writing, so nothing was saved. Open or create one.")
             yield (transaction := Transaction(self._contents))
             change = transaction.change(
@@ -217,15 +225,17 @@ class Project:
             listener(change.entry)
 
     def _commit(self, change: Change) -> None:
-        if change.array_bytes > LARGEST_JOURNAL_CHANGE_BYTES:
+        if self._is_scratch:
+            self._contents.apply(change)
+        elif change.array_bytes > LARGEST_JOURNAL_CHANGE_BYTES:
             contents = self._contents.copy()
             contents.apply(change)
             self._write_own_file(contents)
             self._contents = contents
-            return
-        with _saving(self.path):
-            self._journal.append(self.revision + 1, change)
-        self._contents.apply(change)
+        else:
+            with _saving(self.path):
+                self._journal.append(self.revision + 1, change)
+            self._contents.apply(change)
 
     def revert(self, entry: HistoryEntry, reason: str = "") -> None:
         """Take back one entry of the history, of any age, as a new entry."""
