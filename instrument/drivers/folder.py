@@ -64,6 +64,7 @@ class Folder(Feed[FolderSettings]):
         self._settings = FolderSettings()
         self._files: dict[str, _Watched] = {}
         self._taken: dict[bytes, str] = {}
+        self._next_listing_s = 0.0
 
     def open(self) -> None:
         if not self.port:
@@ -85,7 +86,11 @@ class Folder(Feed[FolderSettings]):
         """It polls, because notices of change are unreliable on network shares."""
         self.host.check()
         now_s = self.host.clock.now_s()
+        if now_s < self._next_listing_s:
+            return []
         earlier, self._files = self._files, self._updated(self._listing(), now_s)
+        # A crowded folder or a slow share is listed for at most a fifth of the time.
+        self._next_listing_s = now_s + 5 * (self.host.clock.now_s() - now_s)
         steady = [
             (watched.stamp[1], name)
             for name, watched in self._files.items()
