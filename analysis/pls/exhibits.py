@@ -76,7 +76,7 @@ def band_shares(coefficients: Floats, spectra: Spectra, y: Floats) -> tuple[Char
     shares = 100 * sizes * reciprocal(sizes.sum())
     r = np.clip(y @ x * np.sqrt(reciprocal(squares * (y @ y))), -1, 1)
     p = scipy.special.betainc((len(y) - 2) / 2, 0.5, 1 - r**2) if len(y) > 2 else np.ones_like(r)
-    axis, share_label = spectra.axis, "Share of coefficients (%)"
+    axis, share_label = spectra.axis, "Share (%)"
     rows = np.column_stack([axis.positions, shares, r, p])[np.argsort(-shares, kind="stable")]
     return (
         Chart(

@@ -45,11 +45,11 @@ def inverse_deviations(band_squares: Floats, raw_squares: Floats, size: Floats |
     return np.sqrt(reciprocal(band_squares, 100 * NEGLIGIBLE * raw_squares) * np.maximum(size - 1, 1))
 
 
-def centred(x: Floats, shares: Floats | None = None) -> tuple[Floats, Floats]:
+def centred(x: Floats) -> tuple[Floats, Floats]:
     """x less its mean row, and that mean. A constant band becomes exactly zero."""
     first = x[..., :1, :]
     values = np.subtract(x, first, dtype=np.float64)
-    offset = np.vecmat(np.full(x.shape[-2], 1 / x.shape[-2]) if shares is None else shares, values)
+    offset = np.vecmat(np.ones(x.shape[-2]), values) / x.shape[-2]
     values -= offset[..., None, :]
     return values, first[..., 0, :] + offset
 
@@ -59,35 +59,21 @@ def column_squares(x: Floats) -> Floats:
 
 
 def _prepared(
-    x: Floats, y: Floats, autoscale: bool, row_weights: Floats | None = None
+    x: Floats, y: Floats, autoscale: bool
 ) -> tuple[Floats, Floats, tuple[Floats, Floats, Floats, Floats]]:
     """The x to regress on, Xᵀy, and the leading fields of a `LatentFit`."""
-    size = x.shape[-2]
-    shares = None if row_weights is None else row_weights / row_weights.sum(axis=-1, keepdims=True)
-    x, x_mean = centred(x, shares)
-    y, y_mean = centred(y[..., None], shares)
-    if shares is not None:
-        roots = np.sqrt(size * shares)[..., None]
-        x *= roots
-        y *= roots
+    x, x_mean = centred(x)
+    y, y_mean = centred(y[..., None])
     squares = column_squares(x)
-    factor = inverse_deviations(squares, squares, size) if autoscale else np.ones_like(squares)
+    factor = inverse_deviations(squares, squares, x.shape[-2]) if autoscale else np.ones_like(squares)
     if autoscale:
         x *= factor[..., None, :]
     return x, np.vecmat(y[..., 0], x), (x_mean, factor, y_mean[..., 0], squares * factor**2)
 
 
-def fit_pls(
-    x: Floats,
-    y: Floats,
-    count: int,
-    autoscale: bool = False,
-    *,
-    row_weights: Floats | None = None,
-    modified: bool = False,
-) -> LatentFit:
-    """PLS of y (..., row) on x (..., row, band). `row_weights` gives weighted least squares."""
-    x, xy, fields = _prepared(x, y, autoscale, row_weights)
+def fit_pls(x: Floats, y: Floats, count: int, autoscale: bool = False) -> LatentFit:
+    """PLS of y (..., row) on x (..., row, band)."""
+    x, xy, fields = _prepared(x, y, autoscale)
     rows, bands = x.shape[-2:]
     # Matrix products run some twenty times faster than the two passes over x that each component needs.
     covariance = x.mT @ x if 2 * bands < rows and bands < 50 * count else None
@@ -95,7 +81,7 @@ def fit_pls(
     def times_covariance(r: Floats) -> Floats:
         return np.vecmat(np.matvec(x, r), x) if covariance is None else np.matvec(covariance, r)
 
-    return LatentFit(*fields, in_band_space(times_covariance, xy, fields[-1], count, modified))
+    return LatentFit(*fields, in_band_space(times_covariance, xy, fields[-1].sum(axis=-1), count))
 
 
 def principal_components(gram: Floats, count: int) -> tuple[Floats, Floats]:

@@ -33,25 +33,18 @@ def reciprocal(values: Floats, floor: Floats | float = TINY) -> Floats:
 
 
 def in_band_space(
-    times_covariance: Callable[[Floats], Floats],
-    xy: Floats,
-    band_squares: Floats,
-    count: int,
-    modified: bool = False,
+    times_covariance: Callable[[Floats], Floats], xy: Floats, trace: Floats, count: int
 ) -> Components:
-    """Improved kernel PLS (Dayal and MacGregor 1997), from Xᵀy and the diagonal of XᵀX, each (..., band).
+    """Improved kernel PLS (Dayal and MacGregor 1997), from Xᵀy of (..., band).
 
-    `times_covariance(r)` is XᵀX r for each model. `modified` takes each weight from a band's correlation
-    with y, not its covariance (Shenk and Westerhaus 1991).
+    `times_covariance(r)` is XᵀX r for each model, and `trace` is that matrix's trace.
     """
     shape = (*xy.shape[:-1], count, xy.shape[-1])
     weights, rotations, loadings = np.empty(shape), np.empty(shape), np.empty(shape)
     y_loadings, score_squares = np.empty(shape[:-1]), np.empty(shape[:-1])
-    floor = NEGLIGIBLE * band_squares.sum(axis=-1)
-    squares_left = band_squares
+    floor = NEGLIGIBLE * trace
     for a in range(count):
-        weight = xy * np.sqrt(reciprocal(squares_left, 100 * NEGLIGIBLE * band_squares)) if modified else xy
-        weight = weight * np.sqrt(reciprocal(np.vecdot(weight, weight)))[..., None]
+        weight = xy / np.sqrt(np.vecdot(xy, xy) + TINY)[..., None]
         rotation = weight - np.vecmat(np.matvec(loadings[..., :a, :], weight), rotations[..., :a, :])
         product = times_covariance(rotation)
         squares = np.vecdot(rotation, product)
@@ -61,8 +54,6 @@ def in_band_space(
         y_loadings[..., a] = np.vecdot(rotation, xy) * inverse
         score_squares[..., a] = squares * (inverse > 0)
         xy = xy - product * y_loadings[..., a, None]
-        if modified:
-            squares_left = squares_left - product * loadings[..., a, :]
     return Components(weights, rotations, loadings, y_loadings, score_squares)
 
 

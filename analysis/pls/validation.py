@@ -1,12 +1,15 @@
 """Cross-validated predictions for every component count. Centring and scaling are redone in each fold."""
 
+import math
 from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple, Self
 
 import numpy as np
 import scipy
 
 from analysis.errors import UserError
-from analysis.pls.fit import centred, column_squares, fit_pcr, inverse_deviations
+from analysis.pls.fit import LatentFit, centred, column_squares, fit_pcr, inverse_deviations
 from analysis.pls.recurrences import in_band_space, in_sample_space
 from analysis.progress import SILENT, Progress
 from analysis.spectra import Floats, Ints, Mask
@@ -48,9 +51,13 @@ def _checked(x: Floats, y: Floats, folds: Ints) -> Ints:
     return folds
 
 
+def _pieces(items: Ints, size: int) -> list[Ints]:
+    return np.array_split(items, math.ceil(len(items) / max(size, 1))) if len(items) else []
+
+
 def _stacks(folds: Ints, size: int, progress: Progress) -> Iterator[Ints]:
     total = int(folds.max()) + 1
-    for stack in np.array_split(np.arange(total), -(-total // max(size, 1))):
+    for stack in _pieces(np.arange(total), size):
         progress(stack[0] / total)
         yield stack
 
@@ -121,83 +128,94 @@ def by_products(
     return _in_sample_space(kernel_of, y, folds, count, progress)
 
 
-class _CrossProducts:
-    """XᵀX, Xᵀy and the sums of all rows, from which a fold takes its own rows' share away.
+class _Sums(NamedTuple):
+    """Over some rows, or a stack of sets of them: their count, Σx, Σy, Xᵀy and the diagonal of XᵀX."""
 
-    A large fold's share is kept as a matrix. A small fold's rows are cheaper to use as they are.
-    """
+    size: Floats
+    x: Floats
+    y: Floats
+    xy: Floats
+    squares: Floats
 
-    def __init__(self, x: Floats, y: Floats, folds: Ints, progress: Progress) -> None:
-        self.x, self.folds, self.y = x, folds, y - y.mean()
-        # Any origin near the mean keeps rounding error small, and this one needs no copy of x.
-        self.origin = centred(x[:: max(len(x) // 100, 1)])[1]
-        large = np.bincount(folds) > x.shape[1] / 2
-        rest = np.flatnonzero(~large[folds])
-        blocks = [(int(fold), np.flatnonzero(folds == fold)) for fold in np.flatnonzero(large)]
-        blocks += [(-1, rest[start : start + BLOCK_ROWS]) for start in range(0, len(rest), BLOCK_ROWS)]
-        self.shares: dict[int, Floats] = {}
-        self.xx, self.x_sums, self.xy = np.zeros((x.shape[1], x.shape[1])), np.zeros(1), np.zeros(1)
-        for done, (fold, rows) in enumerate(blocks):
-            progress(done / len(blocks))
-            block = self._rows(rows)
-            self.xx += (share := block.T @ block)
-            self.x_sums, self.xy = self.x_sums + np.ones(len(rows)) @ block, self.xy + self.y[rows] @ block
-            if fold >= 0:
-                self.shares[fold] = share
+    @classmethod
+    def of(cls, x: Floats, y: Floats, real: Floats, squares: Floats) -> Self:
+        x_sums, xy = np.moveaxis(np.stack([real, y], axis=-2) @ x, -2, 0)
+        return cls(real.sum(axis=-1, keepdims=True), x_sums, y.sum(axis=-1, keepdims=True), xy, squares)
 
-    def _rows(self, index: Ints) -> Floats:
-        rows = self.x[index].astype(np.float64, copy=False)
-        rows -= self.origin
-        return rows
 
-    def predict(self, stack: Ints, count: int, autoscale: bool) -> tuple[Ints, Floats]:
-        """The rows of one large fold or of several small ones, and their predictions less the mean of y."""
-        index, real = fold_layout(self.folds, stack)
-        held_x, held_y = self._rows(index), self.y[index] * real
-        held_x[~real] = 0
-        size = len(self.y) - real.sum(axis=1, keepdims=True)
-        x_mean = (self.x_sums - np.vecmat(real * 1.0, held_x)) / size
-        y_sum = self.y.sum() - held_y.sum(axis=1, keepdims=True)
-        xy = self.xy - np.vecmat(held_y, held_x) - x_mean * y_sum
-        own = self.shares.pop(stack[0], None)
-        if own is not None:
-            np.subtract(self.xx, own, out=own)
-        totals = self.xx.diagonal()
-        squares = totals - column_squares(held_x) if own is None else own.diagonal()
-        factors = inverse_deviations(squares - size * x_mean**2, totals, size)
-        if not autoscale:
-            factors = np.sign(factors)
+def _fit_without(
+    held: _Sums, total: _Sums, times_gram: Callable[[Floats], Floats], count: int, autoscale: bool
+) -> LatentFit:
+    """PLS on the rows that are not held out. `times_gram(r)` is their uncentred XᵀX r."""
+    left = _Sums(*(whole - part for whole, part in zip(total, held, strict=True)))
+    x_mean = left.x / left.size
+    squares = left.squares - left.x * x_mean
+    factors = inverse_deviations(squares, total.squares, left.size)
+    if not autoscale:
+        factors = np.sign(factors)
 
-        def times_covariance(r: Floats) -> Floats:
-            r = r * factors
-            if own is None:
-                product = r @ self.xx - np.vecmat(np.matvec(held_x, r), held_x)
-            else:
-                product = scipy.linalg.blas.dsymv(1.0, own.T, r[0])
-            return (product - x_mean * (size * np.vecdot(x_mean, r)[:, None])) * factors
+    def times_covariance(r: Floats) -> Floats:
+        r = r * factors
+        return (times_gram(r) - left.x * np.vecdot(x_mean, r)[..., None]) * factors
 
-        found = in_band_space(times_covariance, xy * factors, totals * factors**2, count)
-        slopes = found.rotations * found.y_loadings[..., None] * factors[:, None]
-        steps = held_x @ slopes.mT - np.matvec(slopes, x_mean)[:, None]
-        return index[real], (steps.cumsum(axis=-1) + (y_sum / size)[..., None])[real].T
+    xy, trace = (left.xy - x_mean * left.y) * factors, np.vecdot(total.squares, factors**2)
+    found = in_band_space(times_covariance, xy, trace, count)
+    return LatentFit(x_mean, factors, (left.y / left.size)[..., 0], squares * factors**2, found)
 
 
 def by_covariance(
     x: Floats, y: Floats, folds: Ints, count: int, autoscale: bool, progress: Progress = SILENT
 ) -> Floats:
-    """For tall data: each fold's XᵀX is the whole less its own rows' share (Engstrøm and Jensen 2025)."""
-    products = _CrossProducts(x, y, folds, progress.part(0, 0.5))
-    # Folds of like size go together, which wastes the least on padding.
-    small = np.argsort(np.bincount(folds), kind="stable")[: folds.max() + 1 - len(products.shares)]
-    stack_size = max(STACK_SIZE // (x.shape[1] * count), 32)
-    stacks = [np.array([fold]) for fold in products.shares]
-    stacks += [small[start : start + stack_size] for start in range(0, len(small), stack_size)]
+    """For tall data: each fold's XᵀX is the whole less its own rows' share (Engstrøm and Jensen 2025).
+
+    A large fold's share is kept as a matrix. A small fold's rows are cheaper to use as they are.
+    """
+    # Any origin near the mean keeps rounding error small, and this one needs no copy of x.
+    origin, y_mean = centred(x[:: max(len(x) // 100, 1)])[1], y.mean()
+    y, sizes, bands = y - y_mean, np.bincount(folds), x.shape[1]
+
+    def summed(rows: Ints) -> tuple[Floats, _Sums]:
+        block = x[rows].astype(np.float64, copy=False)
+        block -= origin
+        share = block.T @ block
+        return share, _Sums.of(block, y[rows], np.ones(len(rows)), share.diagonal().copy())
+
+    large = [np.flatnonzero(folds == fold) for fold in np.flatnonzero(sizes > bands / 2)]
+    others = np.flatnonzero(sizes[folds] <= bands / 2)
+    blocks = large + _pieces(others, BLOCK_ROWS)
+    gram, shares, sums = np.zeros((bands, bands)), [], []
+    for done, rows in enumerate(blocks):
+        progress(0.5 * done / len(blocks))
+        share, block_sums = summed(rows)
+        gram += share
+        sums.append(block_sums)
+        shares += [share] * (done < len(large))
+    total = _Sums(*(np.sum(parts, axis=0) for parts in zip(*sums, strict=True)))
     predictions = np.empty((count, len(y)))
-    for done, stack in enumerate(stacks):
-        progress(0.5 + 0.5 * done / len(stacks))
-        rows, found = products.predict(stack, count, autoscale)
-        predictions[:, rows] = found + y.mean()
-    return predictions
+    for done, (rows, share, held) in enumerate(zip(large, shares, sums, strict=False)):
+        progress(0.5 + 0.5 * done / (folds.max() + 1))
+        times_gram = partial(scipy.linalg.blas.dsymv, 1.0, np.subtract(gram, share, out=share).T)
+        fit = _fit_without(held, total, times_gram, count, autoscale)
+        intercepts = fit.intercepts - fit.coefficients @ origin
+        for piece in _pieces(rows, STACK_SIZE // (4 * bands)):
+            predictions[:, piece] = (x[piece] @ fit.coefficients.T + intercepts).T
+
+    def predict_small(stack: Ints) -> None:
+        index, real = fold_layout(folds, stack)
+        held_x = x[index] - origin
+        held_x[~real] = 0
+        held = _Sums.of(held_x, y[index] * real, real.astype(float), column_squares(held_x))
+        fit = _fit_without(
+            held, total, lambda r: r @ gram - np.vecmat(np.matvec(held_x, r), held_x), count, autoscale
+        )
+        predictions[:, index[real]] = fit.predict(held_x).mT[real].T
+
+    # Folds of like size go together, which wastes the least on padding.
+    small = np.argsort(sizes, kind="stable")[: len(sizes) - len(large)]
+    for done, stack in enumerate(stacks := _pieces(small, max(STACK_SIZE // (bands * count), 32))):
+        progress(1 - 0.5 * (1 - done / len(stacks)) * len(small) / len(sizes))
+        predict_small(stack)
+    return predictions + y_mean
 
 
 def cross_validate_pcr(

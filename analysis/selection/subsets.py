@@ -58,8 +58,8 @@ class SubsetScorer:
         covariance = held @ held.mT
         np.subtract(bands @ bands.mT, covariance, out=covariance)
         count = min(self.count, subsets.shape[1])
-        xy = self.xy.take(subsets, axis=1)
-        found = in_band_space(lambda r: np.matvec(covariance, r), xy, self.squares[subsets], count)
+        xy, trace = self.xy.take(subsets, axis=1), self.squares[subsets].sum(axis=-1)
+        found = in_band_space(lambda r: np.matvec(covariance, r), xy, trace, count)
         steps = (found.rotations * found.y_loadings[..., None]).cumsum(axis=-2) @ held
         residuals = steps[..., :-1] - steps[..., -1:] / self.root_size[:, None, None]
         residuals -= self.held_y[:, None, None]

@@ -101,19 +101,10 @@ def test_predictions_and_vip_match_scikit_learn(shape):
     assert vip(fit, 4) == pytest.approx(np.sqrt(shape[1] * peer.x_weights_**2 @ explained / explained.sum()))
 
 
-def test_a_row_weight_of_two_is_that_row_twice_in_a_stack_of_models():
+def test_a_stack_of_models_equals_each_alone():
     x, y = linear_data(40, 25)
-    weights = np.r_[2.0, np.ones(19)]
-    stack = fit_pls(x.reshape(2, 20, 25), y.reshape(2, 20), 4, row_weights=np.tile(weights, (2, 1)))
-    twice = np.r_[20, 20:40]
-    assert stack.coefficients[1] == pytest.approx(fit_pls(x[twice], y[twice], 4).coefficients)
-
-
-def test_modified_pls_matches_resemble(reference):
-    x, unknown = reference.spectra.values, reference.unknowns.values[:1]
-    near = np.argsort(-np.corrcoef(unknown, x)[0, 1:])[:30]
-    predicted = fit_pls(x[near], reference.y[near], 5, modified=True).predict(unknown)[4, 0]
-    assert predicted == pytest.approx(reference.expected["resemble"]["mbl_cor_k30"]["mpls_5"][0], abs=1e-8)
+    stack = fit_pls(x.reshape(2, 20, 25), y.reshape(2, 20), 4)
+    assert stack.coefficients[1] == pytest.approx(fit_pls(x[20:], y[20:], 4).coefficients)
 
 
 @pytest.mark.parametrize("method", [Plsr, Pcr])
