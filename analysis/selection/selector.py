@@ -11,11 +11,13 @@ from analysis.charts import Chart, Exhibit, Series
 from analysis.errors import UserError
 from analysis.pls.regressor import MOST_COMPONENTS
 from analysis.progress import Progress
+from analysis.selection.description import value_label
 from analysis.spectra import Ints, Spectra
 from analysis.steps import Step, Transform
 from analysis.training import Training
 
 FEWEST_SAMPLES = 4
+NEAR_SHARE_OF_RANGE = 0.005
 TUNING_CAPTION = "This error guides the choice of bands, so it flatters them. It is not the model's accuracy."
 
 ComponentLimit = Annotated[
@@ -46,30 +48,42 @@ class BandSelection(Transform, kind="band-selection"):
     def apply(self, spectra: Spectra) -> Spectra:
         return spectra.bands(self.bands)
 
+    def bands_chart(self) -> Chart:
+        axis, values = self.mean.axis, self.mean.values[0]
+        chosen = Series(f"{len(self.bands)} chosen", axis.positions[self.bands], values[self.bands], "points")
+        series = (Series("Mean spectrum", axis.positions, values), chosen)
+        return Chart(f"{self.method}: chosen bands", axis.unit.label, value_label(self.mean), series)
+
     def exhibits(self) -> tuple[Exhibit, ...]:
-        positions, values = self.mean.axis.positions, self.mean.values[0]
-        chosen = Series(f"{len(self.bands)} chosen", positions[self.bands], values[self.bands], "points")
-        quantity = "Treated spectrum" if self.mean.quantity == "treated" else self.mean.quantity.capitalize()
-        series = (Series("Mean spectrum", positions, values), chosen)
-        return (
-            Chart(f"{self.method}: chosen bands", self.mean.axis.unit.label, quantity, series),
-            *self.path,
-        )
+        return (self.bands_chart(), *self.path)
 
     def exhibits_across_folds(self, folds: list[Transform]) -> tuple[Exhibit, ...]:
         return (self.frequency_chart(folds, "folds"),)
 
     def frequency_chart(self, repeats: Sequence[Transform], across: str) -> Chart:
         """How often each band is chosen in `repeats`, which are fits of the same step."""
+        axis = self.mean.axis
         chosen = [fit.mean.axis.positions[fit.bands] for fit in repeats if isinstance(fit, BandSelection)]
-        positions, counts = np.unique(np.concatenate([np.empty(0), *chosen]), return_counts=True)
+        positions, counts = np.unique(np.concatenate(chosen), return_counts=True)
+        reach = NEAR_SHARE_OF_RANGE * (axis.high - axis.low)
+        is_near = [
+            np.searchsorted(own, axis.positions + reach, "right")
+            > np.searchsorted(own, axis.positions - reach)
+            for own in map(np.sort, chosen)
+        ]
         return Chart(
             f"{self.method}: bands chosen across {across}",
-            self.mean.axis.unit.label,
+            axis.unit.label,
             f"Share of {len(chosen)} {across} (%)",
-            (Series("Chosen", positions, 100 * counts / len(chosen), "bars"),),
-            caption="Neighbouring bands stand in for each other, so look for clusters. "
-            "A band that is chosen only once may be chance.",
+            (
+                Series("This band", positions, 100 * counts / len(chosen), "bars"),
+                Series(
+                    f"A band within {reach:.2g} {axis.unit.symbol}",
+                    axis.positions,
+                    100 * np.mean(is_near, axis=0),
+                ),
+            ),
+            caption="Neighbouring bands stand in for each other. A band that is chosen once may be chance.",
         )
 
 
@@ -95,6 +109,6 @@ class Selector(Step):
             raise UserError(f"{self.title} needs at least two bands that differ between the samples.")
         if len(varying) < len(spectra.axis):
             training = training.with_spectra(spectra.bands(varying))
-        bands, path = self.choose(training, progress.part(0, 1, f"{self.title}: choosing bands"))
+        bands, path = self.choose(training, progress.part(0, 1, "Choosing bands"))
         mean = Spectra(spectra.values.mean(axis=0), spectra.axis, spectra.quantity)
         return BandSelection(self.title, varying[bands], mean, path)
