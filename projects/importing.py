@@ -50,13 +50,16 @@ class ImportPlan:
             text += f"; {counted(len(self.reading.refused), 'file')} refused"
         return f"{text}."
 
-    def preview(self) -> Table:
-        """A row for each kind of file."""
+    def kinds(self) -> dict[tuple[str, ...], list[Batch]]:
+        """By format, axis, quantity and scale."""
         kinds: dict[tuple[str, ...], list[Batch]] = defaultdict(list)
         for batch in self.reading.batches:
             kinds[batch.format, str(batch.spectra.axis), batch.spectra.quantity, batch.scale].append(batch)
+        return kinds
+
+    def preview(self) -> Table:
         rows = []
-        for (name, axis, quantity, scale), batches in kinds.items():
+        for (name, axis, quantity, scale), batches in self.kinds().items():
             ids = [label.sample_id for batch in batches for label in batch.labels]
             first = list(dict.fromkeys(ids))[:4]
             files = (

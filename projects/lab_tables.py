@@ -25,7 +25,7 @@ from projects.importing import counted, known_ids
 from projects.records import Record, Sample
 from projects.sample_updates import Problem, SampleUpdates, shown
 from projects.store import Project
-from projects.tables import TextTable, read_table
+from projects.tables import TextTable
 from projects.tables.reader import naming, printable
 
 MAX_COLUMNS = 500
@@ -43,7 +43,6 @@ class LabTable:
     """A label for each row. `lines` are their places in the file."""
 
     path: Path
-    headers: list[str]
     id_header: str
     labels: list[Label]
     lines: list[int]
@@ -107,8 +106,8 @@ def _with_unit_row(table: TextTable) -> TextTable:
     return replace(table, headers=headers, records=table.records[1:], lines=table.lines[1:])
 
 
-def read_lab_table(path: Path, sample_ids: set[str], id_column: str = "", sheet: str = "") -> LabTable:
-    table = read_table(path, sheet)
+def lab_table(path: Path, table: TextTable, sample_ids: set[str], id_column: str = "") -> LabTable:
+    """`table` is what `read_table` found at `path`. By default, IDs are from the column that matches best."""
     with naming(path):
         if not table.records or len(table.headers) < 2:
             raise UserError(
@@ -142,7 +141,7 @@ def read_lab_table(path: Path, sample_ids: set[str], id_column: str = "", sheet:
             0,
             f"Properties: {', '.join(f'{name} ({unit})' if unit else name for name, unit in units.items())}.",
         )
-    return LabTable(path, table.headers, table.headers[id_at], labels, table.lines, units, notes)
+    return LabTable(path, table.headers[id_at], labels, table.lines, units, notes)
 
 
 def _combined(labels: list[Label], place: str, average: bool, problems: list[Problem]) -> Label:

@@ -99,7 +99,7 @@ def import_(
     """Add spectra and reference values to a project, which is created if it is missing."""
     from projects.formats import read_files
     from projects.importing import counted, import_reading, known_ids, plan_import, require_spectra
-    from projects.lab_tables import LabOptions, import_lab, plan_lab, read_lab_table
+    from projects.lab_tables import LabOptions, import_lab, lab_table, plan_lab
     from projects.store import Project
     from projects.tables import read_table
 
@@ -116,7 +116,7 @@ def import_(
         if files:
             require_spectra(reading)
         ids |= {label.sample_id for batch in reading.batches for label in batch.labels}
-        table = read_lab_table(lab, ids, id_column, sheet) if lab else None
+        table = lab_table(lab, lab_cells, ids, id_column) if lab and lab_cells else None
         lab_options = LabOptions(overwrite, average_duplicates, add_unmatched)
         if preview:
             project = existing or Project(project_path)

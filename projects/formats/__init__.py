@@ -57,7 +57,6 @@ class Reading:
     refused: list[str] = field(default_factory=list)
     questions: set[str] = field(default_factory=set)
     other_tables: list[Path] = field(default_factory=list)  # Refused, but they may be lab tables.
-    pattern: str = replicates.NO_GROUPING
     grouping_notes: list[str] = field(default_factory=list)
 
     @property
@@ -172,25 +171,24 @@ def _tell_folders_apart(batches: list[Batch]) -> list[str]:
     return ["Different spectra have the same file name in different folders, so IDs start with the folder."]
 
 
-def _group(reading: Reading, pattern: str | None, known_ids: Container[str]) -> None:
-    batches = [batch for batch in reading.batches if not batch.states_ids]
+def _group(batches: list[Batch], given: str | None, known_ids: Container[str]) -> list[str]:
+    """Sets the sample IDs of one format's files, and returns notes on how."""
     labels = [label for batch in batches for label in batch.labels]
-    if not labels:
-        return
-    from_opus = all(batch.format == opus.NAME for batch in batches if batch.path.suffix[1:].isdigit())
-    reading.pattern = pattern or replicates.choose({label.name for label in labels}, known_ids, from_opus)
-    expression = replicates.compiled(reading.pattern)
+    name = batches[0].format
+    pattern = given or replicates.choose({label.name for label in labels}, known_ids, name == opus.NAME)
+    expression = replicates.compiled(pattern)
     for label in labels:
         label.sample_id = replicates.sample_id(label.name, expression)
-    reading.grouping_notes = _tell_folders_apart(batches)
-    if reading.pattern != replicates.NO_GROUPING:
+    notes = _tell_folders_apart(batches)
+    if pattern != replicates.NO_GROUPING:
         largest, count = Counter(label.sample_id for label in labels).most_common(1)[0]
-        reading.grouping_notes.append(
-            f"Replicates are grouped by the pattern {reading.pattern}: {largest}, for one, has {count}. "
+        notes.append(
+            f"{name}: Replicates are grouped by the pattern {pattern}, so {largest} has {count}. "
             "The pattern {id} makes each name a sample."
         )
-    elif pattern is None and len(labels) > 1:
-        reading.grouping_notes.append("Each name is a sample. A pattern such as {id}_{n} groups replicates.")
+    elif given is None and len(labels) > 1:
+        notes.append(f"{name}: Each name is a sample. A pattern such as {{id}}_{{n}} groups replicates.")
+    return notes
 
 
 def read_files(
@@ -218,7 +216,10 @@ def read_files(
                 reading.questions.add(error.option)
             if isinstance(error, rows.NoSpectra):
                 reading.other_tables.append(path)
-    _group(reading, options.replicates, known_ids)
+    named = [batch for batch in reading.batches if not batch.states_ids]
+    for name in dict.fromkeys(batch.format for batch in named):
+        alike = [batch for batch in named if batch.format == name]
+        reading.grouping_notes += _group(alike, options.replicates, known_ids)
     return reading
 
 

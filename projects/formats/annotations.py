@@ -3,13 +3,16 @@
 import re
 from collections.abc import Container
 from dataclasses import dataclass, replace
+from datetime import datetime
 
+from analysis.errors import UserError
 from projects.formats.batch import Label
 from projects.tables import TextTable, parse_number
 from projects.tables.numbers import is_empty
 from projects.tables.reader import header_key
 
 PROPERTY, UNCERTAINTY, FIELD, SCAN_FIELD, NOTHING = "property", "uncertainty", "field", "scan", "nothing"
+MAX_COLUMNS, LONGEST_HEADER = 1000, 200
 # Columns whose names say what they are. These three describe the spectrum itself.
 SPECTRUM_COLUMNS = ("quantity", "axis_unit", "detector_joins")
 LABEL_COLUMNS = {
@@ -56,6 +59,8 @@ def is_unit(text: str) -> bool:
 def name_and_unit(header: str) -> tuple[str, str]:
     """C (g/kg) has a unit, and pH (CaCl2) has none."""
     header = " ".join(header.translate(_WIDE_BRACKETS).split())
+    if len(header) > LONGEST_HEADER:
+        return header, ""
     if match := _BRACKETED.fullmatch(header):
         unit = (match[2] or match[3]).strip()
         return (match[1], unit) if is_unit(unit) else (header, "")
@@ -91,7 +96,7 @@ def classify(header: str, cells: list[str], differs: bool) -> Column:
     if differs:
         return Column(header, SCAN_FIELD)
     numbers = {cell for cell in filled if parse_number(cell) is not None}
-    is_flag = filled <= {"0", "1", "0.0", "1.0", "0,0", "1,0"}
+    is_flag = filled == numbers and set(map(parse_number, numbers)) == {0, 1}
     if _is_descriptor(name) or (
         filled and not unit and (is_flag or any(re.fullmatch(r"0\d+", one) for one in numbers))
     ):
@@ -126,6 +131,13 @@ def distinct(columns: list[Column], notes: list[str]) -> list[Column]:
     return renamed
 
 
+def _is_iso_time(text: str) -> bool:
+    try:
+        return bool(datetime.fromisoformat(text))
+    except ValueError:
+        return False
+
+
 def fill(table: TextTable, column: Column, cells: list[str], labels: list[Label], notes: list[str]) -> None:
     """Puts each cell in its row's label. What is no number, such as "<0.05", becomes a remark."""
     if column.role in (PROPERTY, UNCERTAINTY):
@@ -140,13 +152,15 @@ def fill(table: TextTable, column: Column, cells: list[str], labels: list[Label]
                 remarks.append(cell)
         if remarks:
             notes.append(
-                f"{column.name}: {len(remarks)} not a number ({', '.join(sorted(set(remarks))[:4])}). "
-                "They are kept as remarks, and calibrations leave them out."
+                f"{column.name} has text in place of a number, such as {remarks[0]} ({len(remarks)} in all). "
+                "It is kept as a remark, and calibrations leave such samples out."
             )
         return
     for label, cell in zip(labels, map(str, cells), strict=True):
         if column.role in (FIELD, SCAN_FIELD) and cell:
             (label.fields if column.role == FIELD else label.scan_fields)[column.name] = cell
+        elif column.role == "scan_time" and cell and not _is_iso_time(cell):
+            label.scan_fields[column.name] = cell
         elif column.role in LABEL_COLUMNS:
             is_no = column.role.endswith("excluded") and cell.lower() in ("0", "no", "false", "na")
             setattr(label, LABEL_COLUMNS[column.role], "" if is_no else cell)
@@ -156,6 +170,8 @@ def annotate(
     table: TextTable, id_column: int | None, labels: list[Label], notes: list[str]
 ) -> tuple[dict[str, str], list[tuple[str, ...]]]:
     """Fills the labels. Returns the properties' units, and each row's cells of `SPECTRUM_COLUMNS`."""
+    if len(table.headers) > MAX_COLUMNS:
+        raise UserError(f"It has more than {MAX_COLUMNS:,} columns beside its bands, which is the limit.")
     ids = [label.name for label in labels]
     places = [at for at in range(len(table.headers)) if at != id_column]
     cells = [[row[at] for row in table.rows] for at in places]

@@ -1,4 +1,4 @@
-"""The ways in which JCAMP-DX writes numbers (McDonald and Wilks 1988, section 5)."""
+"""The ways in which JCAMP-DX writes numbers."""
 
 import re
 

@@ -58,12 +58,10 @@ def choose(names: set[str], known_ids: Container[str], numbered_by_opus: bool) -
         sizes = [len(numbers) for numbers in groups.values()]
         if pattern in MARKED and groups:
             return pattern
-        if 2 * sum(sizes) <= len(names):
+        if 2 * sum(sizes) <= len(names) or max(sizes) > MOST_REPLICATES:
             continue
         if 2 * sum(name in known_ids for name in groups) > len(groups):
             return pattern
-        if max(sizes) > MOST_REPLICATES:
-            continue
         # OPUS adds .0, .1 and so on when a sample's name is measured again.
         if numbered_by_opus and pattern == "{id}.{n}":
             return pattern

@@ -162,9 +162,10 @@ def read(
     units, kinds = annotate(others, id_column if needs_ids else 0, labels, notes)
 
     spectra = []
-    for kind in dict.fromkeys(kinds):
-        quantity, unit, joins = kind
-        members = [at for at, own in enumerate(kinds) if own == kind]
+    rows_of: dict[tuple[str, ...], list[int]] = {}
+    for at, kind in enumerate(kinds):
+        rows_of.setdefault(kind, []).append(at)
+    for (quantity, unit, joins), members in rows_of.items():
         found = Found(
             positions,
             values if len(members) == len(values) else values[members],

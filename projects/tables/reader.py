@@ -16,7 +16,8 @@ from projects.tables.numbers import ambiguous_mark, decimal_marks, parse_number
 from projects.tables.workbook import is_workbook, read_sheets
 
 SURVEYED_ROWS = 60
-MAX_ROWS = 1_000_000
+MAX_ROWS, MAX_COLUMNS = 1_000_000, 110_000
+MAX_TEXT_CELLS = 5_000_000  # Spectra are not kept as text, and may be many more.
 # What the writer puts before text that a spreadsheet would run as a formula.
 _GUARDED = re.compile(r"'+[=+\-@]")
 _CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\ufeff\u200b]")
@@ -208,6 +209,8 @@ def _header_row(rows: list[list[str]]) -> int:
 def _table(records: list[tuple[int, Record]], separator: str) -> TextTable:
     if not records:
         raise UserError("The table is empty.")
+    if any(isinstance(row, str) and row.count(separator) > MAX_COLUMNS for _, row in records[:SURVEYED_ROWS]):
+        raise UserError(f"It has more than {MAX_COLUMNS:,} columns, the limit for a table.")
     top = [tidy_cells(record, separator, 40) or [""] for _, record in records[:SURVEYED_ROWS]]
     at = _header_row(top)
     line, header = records[at]
@@ -286,5 +289,9 @@ def read_table(path: Path, sheet: str = "") -> TextTable:
             if not chosen:
                 raise UserError(f"It has no sheet {sheet!r}, only {', '.join(one.sheet for one in tables)}.")
             table = next((table for table in chosen if table.id_column is not None), chosen[0])
+        if len(table.headers) * len(table.records) > MAX_TEXT_CELLS:
+            raise UserError(
+                f"It has more than {MAX_TEXT_CELLS:,} cells, the limit for a table without spectra."
+            )
         _ = table.rows  # So that a ragged row is refused under the file's name.
         return table

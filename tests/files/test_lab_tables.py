@@ -2,8 +2,9 @@ import pytest
 
 from analysis.errors import UserError
 from projects.importing import known_ids
-from projects.lab_tables import LabOptions, import_lab, plan_lab, read_lab_table
+from projects.lab_tables import LabOptions, import_lab, lab_table, plan_lab
 from projects.records import Property, Sample
+from projects.tables import read_table
 
 IDS = ("007", "8", "Süd/07 土", "01", "001", "9")
 
@@ -16,7 +17,9 @@ def lab(project, tmp_path):
 
     def lab(text, **choices):
         (tmp_path / "lab.csv").write_text(text, encoding="utf-8")
-        return read_lab_table(tmp_path / "lab.csv", known_ids(project), **choices)
+        return lab_table(
+            tmp_path / "lab.csv", read_table(tmp_path / "lab.csv"), known_ids(project), **choices
+        )
 
     return lab
 

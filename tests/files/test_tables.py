@@ -106,6 +106,7 @@ def test_a_workbook_is_read_from_the_sheet_with_the_ids(tmp_path):
         (b"PK\x03\x04 and no more", "not a workbook"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
         (b"id,C\na,1,5\n", "Line 2 has 3 cells"),
+        (b"1," * 120_000, "more than 110,000 columns"),
         (b'id,C\n"a,1\nb,2\n', "line 2 is never closed"),
         (gzip.compress(b"a,1\n" * 2_000_000), "more than 5 MB"),
     ],
