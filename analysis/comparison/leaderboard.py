@@ -81,6 +81,10 @@ class Leaderboard:
     sample_count: int
     test_count: int
 
+    @property
+    def is_whole(self) -> bool:
+        return len(self.rows) == len(self.candidates)
+
     def ranked(self, ranking: Ranking) -> list[Row]:
         """Best first, and failures last."""
         return sorted(
@@ -95,7 +99,7 @@ class Leaderboard:
     def verdict(self, ranking: Ranking, unit: str) -> str:
         """How far the winner's scores can be trusted."""
         best = self.ranked(ranking)[:1]
-        if len(self.rows) < len(self.candidates):
+        if not self.is_whole:
             return f"{len(self.rows)} of {len(self.candidates)} combinations are done."
         if best[0].failure:
             return "Every combination failed."
@@ -121,7 +125,7 @@ class Leaderboard:
             *("Rank", "Pre-treatment", "Model"),
             *(prefix + criterion_label(name, unit) for name in names),
             with_unit("RMSE" if prefix else "RMSECV", unit),
-            f"{CRITERIA[ranking.by]} over splits",
+            f"{CRITERIA[ranking.by]} range",
         )
         rows = []
         for place, row in enumerate(self.shown(ranking), 1):

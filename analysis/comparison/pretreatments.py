@@ -9,7 +9,7 @@ from analysis.progress import Progress
 from analysis.spectra import Axis, AxisUnit, Quantity, Spectra
 from analysis.steps import RowStep
 from analysis.steps.absorbance import Absorbance
-from analysis.steps.block_means import BlockMeans
+from analysis.steps.block_means import BlockMeans, usual_block_size
 from analysis.steps.even import Even
 from analysis.steps.omit import Omit
 from analysis.steps.range import Range
@@ -19,7 +19,6 @@ from analysis.steps.snv import Snv
 
 WINDOWS = (3, 5, 7, 9, 11)
 FILTER_REACH = max(WINDOWS) // 2
-BLOCK_COUNT = 215
 # With fewer bands than this, the ends are too precious to give up for the filters' sake.
 FEWEST_BANDS_TO_TRIM = 40
 VALUES_AT_ONCE = 1_000_000
@@ -54,7 +53,7 @@ def _reduction(axis: Axis) -> tuple[list[RowStep], int]:
         return [Range(low=396, high=2475), Omit(low=986, high=1015), Omit(low=1786, high=1815)], 10
     if len(axis) < FEWEST_BANDS_TO_TRIM:
         return [], 1
-    size = max(1, round(len(axis) / BLOCK_COUNT))
+    size = usual_block_size(len(axis))
     step = abs(axis.step)
     # Limits fall between bands, where rounding cannot move a band across them.
     margin, reach = (FILTER_REACH - 0.5) * step, (max(FILTER_REACH, 1.5 * size) + 0.25) * step

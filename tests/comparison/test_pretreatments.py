@@ -84,6 +84,11 @@ def test_only_the_bands_in_use_need_a_logarithm():
         treat(spectra, "log1_R")
 
 
+@pytest.mark.parametrize(("band_count", "block_count"), [(1, 1), (128, 128), (2150, 215)])
+def test_the_usual_block_size(band_count, block_count):
+    assert len(BlockMeans().apply(noise(Axis(np.arange(band_count) + 350))).axis) == block_count
+
+
 @given(st.integers(1, 30), st.integers(3, 40), st.integers(0, 10))
 def test_no_block_spans_a_gap(size, start, width):
     axis = Axis(np.arange(1.0, 61))
