@@ -120,7 +120,7 @@ def cross_validate(
     for fold in range(count):
         part = progress.part(fold / count, (fold + 1) / count)
         part(0)
-        pipeline, _ = fit_pipeline(recipe, training.rows(folds != fold), part)
+        pipeline, _ = fit_pipeline(recipe, training.rows(folds != fold), part, scored=False)
         predictions[folds == fold] = pipeline.predict(training.spectra.rows(folds == fold))
         transforms.append(pipeline.transforms)
     return predictions, transforms

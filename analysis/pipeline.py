@@ -96,7 +96,9 @@ class Pipeline(Frozen, kind="pipeline"):
         return replace(self, transforms=(*steps, *self.transforms), whole_count=self.whole_count + len(steps))
 
 
-def fit_pipeline(recipe: Recipe, training: Training, progress: Progress) -> tuple[Pipeline, Fit]:
+def fit_pipeline(
+    recipe: Recipe, training: Training, progress: Progress, scored: bool = True
+) -> tuple[Pipeline, Fit]:
     """Everything is learned from `training` alone. The arrays in the `Fit` are on the response's scale."""
     response = Response.of(recipe.response, training.y)
     training = replace(training, y=response.forward(training.y))
@@ -105,6 +107,9 @@ def fit_pipeline(recipe: Recipe, training: Training, progress: Progress) -> tupl
     for step in recipe.steps:
         transforms.append(step.fit(training, progress.part(0, steps_share)))
         training = training.with_spectra(transforms[-1].apply(training.spectra))
-    fit = recipe.regressor.fit(training, progress.part(steps_share, 1))
+    fitter = (
+        recipe.regressor.fit if scored else getattr(recipe.regressor, "fit_unscored", recipe.regressor.fit)
+    )
+    fit = fitter(training, progress.part(steps_share, 1))
     whole_count = next((index for index, step in enumerate(recipe.steps) if step.reduces), len(transforms))
     return Pipeline(tuple(transforms), whole_count, response, fit.predictor), fit

@@ -74,8 +74,8 @@ def exhibits(blend: Blend, axis: Axis, y: Floats, held_out: HeldOut) -> tuple[Ex
             "Beside plain PLSR",
             ("Model", "n", "RMSECV", "R²", "Bias", "RPIQ"),
             tuple((name, s.n, s.rmse, s.r2, s.bias, s.rpiq) for name, s in scores.items()),
-            "On the same folds, with every choice made without the samples that score it. A recipe with a log "
-            "or square-root response is compared on that scale.",
+            "On the same folds, with every choice made without the samples that score it. A recipe with a "
+            "log or square-root response is compared on that scale.",
         ),
         Chart(
             "Bands that matter",

@@ -1,8 +1,12 @@
 """Tunes the members, weighs them, and freezes them into one predictor."""
 
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from threading import Event
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -13,19 +17,24 @@ from analysis.auto.process import Tuning, tune
 from analysis.auto.views import Treatment, View, features
 from analysis.auto.warp import Warp
 from analysis.binning import Binning
+from analysis.errors import Cancelled
+from analysis.local.threads import one_blas_thread
 from analysis.progress import Progress
 from analysis.regressors import Predictor
 from analysis.spectra import Floats, Ints, Mask, Spectra
 from analysis.training import Training
+from analysis.workers import POLL_S
 
 MOST_BINS = 600
 # Tuning costs the cube of a block's size, so larger sets are tuned as several blocks of like spectra.
 LARGEST_BLOCK = 640
 MOST_TUNING_SAMPLES = 8 * LARGEST_BLOCK
 MOST_CENTRES = 3000
-# Shares fall with this power of the squared error. Fitted shares (stacking) did worse than equal ones,
-# so this only has to silence a member that is far behind.
-SHARE_POWER = 2.0
+# Fitted shares (stacking) do worse than equal ones. So shares are equal, until a member's squared error
+# is this many times the best, and then fall with its cube.
+FAR_BEHIND = 1.7
+MOST_THREADS = 3
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,11 +100,12 @@ class Tuner:
         treatments = {treatment for design in DESIGNS for treatment in design.treatments}
         views = {treatment: View.fit(treatment, binned) for treatment in treatments}
         blocks = _blocks(View.fit(Treatment(1, 4), binned).apply(binned), np.arange(len(binned)))
-        self.tuned = []
-        for at, design in enumerate(DESIGNS):
-            own = tuple(views[treatment] for treatment in design.treatments)
-            part = progress.part(at / len(DESIGNS), (at + 1) / len(DESIGNS))
-            self.tuned.append(_Tuned.of(design, own, binned, self.y[self.rows], blocks, part))
+
+        def tuned(at: int, part: Progress) -> _Tuned:
+            own = tuple(views[treatment] for treatment in DESIGNS[at].treatments)
+            return _Tuned.of(DESIGNS[at], own, binned, self.y[self.rows], blocks, part)
+
+        self.tuned = _for_each_member(tuned, progress)
 
     def blend(self, known: Mask, progress: Progress) -> Blend:
         """The tuned members, conditioned on the `known` samples."""
@@ -103,18 +113,41 @@ class Tuner:
         is_exact = len(binned) <= MOST_CENTRES
         centres = binned if is_exact else self.binned[self.order[known[self.order]][:MOST_CENTRES]]
         errors = np.array([tuned.squared_error for tuned in self.tuned]) + np.finfo(float).tiny
-        shares = (errors.min() / errors) ** SHARE_POWER
-        members = []
-        for at, (tuned, share) in enumerate(zip(self.tuned, shares / shares.sum(), strict=True)):
-            part = progress.part(at / len(shares), (at + 1) / len(shares))
-            part(0)
+        shares = np.minimum(1, FAR_BEHIND * errors.min() / errors) ** 3
+        shares /= shares.sum()
+
+        def member(at: int, part: Progress) -> Member:
+            tuned = self.tuned[at]
             noise = np.full(len(self.y), tuned.tuning.noise)
             noise[self.rows] *= tuned.tuning.noise_factors
             given = tuned.metric, binned, tuned.warp.apply(self.y[known]), noise[known]
             dual = exact_dual(*given) if is_exact else sparse_dual(*given, centres, part)
-            members.append(Member(tuned.metric, tuned.warp, tuned.error_variance, float(share), dual))
-        line = Line.fit(self.training.rows(known), errors.min(), progress.part(1, 1))
+            return Member(tuned.metric, tuned.warp, tuned.error_variance, float(shares[at]), dual)
+
+        members = _for_each_member(member, progress.part(0, 0.9))
+        line = Line.fit(self.training.rows(known), errors.min(), progress.part(0.9, 1))
         return Blend(self.binning, centres, tuple(members), line)
+
+
+def _for_each_member(work: Callable[[int, Progress], T], progress: Progress) -> list[T]:
+    """Members side by side use the cores better than BLAS does on one small matrix."""
+    stopping = Event()
+
+    def stop_if_asked(fraction: float, text: str) -> None:
+        if stopping.is_set():
+            raise Cancelled
+
+    with one_blas_thread(), ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as pool:
+        jobs = [pool.submit(work, at, Progress(stop_if_asked)) for at in range(len(DESIGNS))]
+        try:
+            # Only the caller's thread reports, so `progress` need not be thread-safe.
+            progress(0)
+            while waiting := wait(jobs, POLL_S).not_done:
+                progress(1 - len(waiting) / len(jobs))
+        finally:
+            stopping.set()
+            pool.shutdown(cancel_futures=True)
+    return [job.result() for job in jobs]
 
 
 def _blocks(places: Floats, rows: Ints) -> list[Ints]:

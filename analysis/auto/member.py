@@ -20,7 +20,7 @@ class Design(NamedTuple):
     treatments: tuple[Treatment, ...]
     root: bool = True
     linear: bool = False
-    robust: int = 0  # How many times the samples that disagree are weighed down.
+    robust: bool = False  # Whether samples that disagree with the rest count for less.
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,5 +72,6 @@ def sparse_dual(
 
 def _solve(matrix: Floats, noise: Floats | float, right: Floats, **jitter: float) -> Floats:
     add_noise(matrix, noise, **jitter)
-    factor = scipy.linalg.cho_factor(matrix.T, overwrite_a=True, check_finite=False)
-    return scipy.linalg.cho_solve(factor, right, check_finite=False)
+    # NumPy's factorisation lets other threads run, so the window does not stall on a large one.
+    factor = np.linalg.cholesky(matrix)
+    return scipy.linalg.cho_solve((factor.T, False), right, check_finite=False)

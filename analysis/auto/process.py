@@ -22,14 +22,19 @@ LOG_WEIGHT_LIMIT = 12.0
 WEIGHT_SMOOTHING = 2.0  # In features.
 STUDENT_DEGREES = 4.0
 JITTER = 1e-9
+FARTHEST = 40.0  # The kernel is nothing here, and smaller numbers only slow the processor.
+# Products are twice as fast in single precision, which serves while the noise dwarfs its rounding.
+SINGLE_PRECISION_NOISE = 1e-4
 
 
 def _matern(cross: Floats, row_squares: Floats, column_squares: Floats) -> tuple[Floats, Floats]:
     """The kernel from inner products, and the exponential in it, which is -2/3 of its slope in distance²."""
-    distance = row_squares[:, None] + column_squares
-    distance -= 2 * cross
-    np.sqrt(3 * np.maximum(distance, 0, out=distance), out=distance)
-    decay = np.exp(-np.minimum(distance, 60))
+    distance = cross * -6
+    distance += 3 * row_squares[:, None]
+    distance += 3 * column_squares
+    np.sqrt(np.clip(distance, 0, FARTHEST**2, out=distance), out=distance)
+    decay = np.negative(distance)
+    np.exp(decay, out=decay)
     distance += 1
     distance *= decay
     return distance, decay
@@ -40,7 +45,11 @@ def kernel(rows: Floats, columns: Floats, linear: float, column_squares: Floats 
     cross = rows @ columns.T
     if column_squares is None:
         column_squares = np.vecdot(columns, columns)
-    return _matern(cross, np.vecdot(rows, rows), column_squares)[0] + linear * cross + 1
+    likeness = _matern(cross, np.vecdot(rows, rows), column_squares)[0]
+    likeness += 1
+    if linear:
+        likeness += linear * cross
+    return likeness
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,30 +65,41 @@ class Evidence:
     """The negative log posterior of the settings, summed over blocks of samples taken as independent."""
 
     def __init__(self, features: Floats, y: Floats, blocks: list[Ints], has_linear: bool) -> None:
-        self.features, self.y, self.blocks, self.has_linear = features, y, blocks, has_linear
+        self.y, self.blocks, self.has_linear = y, blocks, has_linear
+        self._double = [features[rows] for rows in blocks]
+        self._single = [block.astype(np.float32) for block in self._double]
+        self._squares = features**2
         self.noise_factors = np.ones(len(y))
         self.residuals, self.surprises = np.zeros(len(y)), np.zeros(len(y))
-        self._plain_products = [features[rows] @ features[rows].T for rows in blocks]
+        self._plain_products = [block @ block.T for block in self._double]
 
     def scales(self, point: Floats) -> Floats:
-        log_weights = _smooth(point[3:]) if len(point) > 3 else np.zeros(self.features.shape[1])
+        log_weights = _smooth(point[3:]) if len(point) > 3 else np.zeros(self._squares.shape[1])
         return np.exp((point[0] + np.clip(log_weights, -LOG_WEIGHT_LIMIT, LOG_WEIGHT_LIMIT)) / 2)
 
     def __call__(self, point: Floats) -> tuple[float, Floats]:
         """`point` is the three settings, then optionally one standard normal variable for each feature."""
         noise, linear = np.exp(point[1]), np.exp(point[2]) * self.has_linear
         has_weights, scales = len(point) > 3, self.scales(point)
+        longest = (self._squares @ scales**2).max()
+        is_single = noise > SINGLE_PRECISION_NOISE * longest * (3 + linear)
         value, misfit, solved = 0.0, 1e-12, []
-        for rows, plain in zip(self.blocks, self._plain_products, strict=True):
-            scaled = self.features[rows] * scales if has_weights else None
-            cross = plain * np.exp(point[0]) if scaled is None else scaled @ scaled.T
+        for at, rows in enumerate(self.blocks):
+            if has_weights:
+                block = self._single[at] if is_single else self._double[at]
+                scaled = block * scales.astype(block.dtype)
+                cross = np.asarray(scaled @ scaled.T, dtype=np.float64)
+            else:
+                scaled, cross = None, self._plain_products[at] * np.exp(point[0])
             covariance, decay = _matern(cross, cross.diagonal(), cross.diagonal())
-            covariance += linear * cross + 1
+            covariance += 1
+            if linear:
+                covariance += linear * cross
             add_noise(covariance, noise * self.noise_factors[rows])
             inverse, half_log_determinant = _invert(covariance)
             dual = inverse @ self.y[rows]
             value += half_log_determinant
-            misfit += dual @ self.y[rows]
+            misfit += float(dual @ self.y[rows])
             self.residuals[rows] = dual / inverse.diagonal()
             self.surprises[rows] = dual * self.residuals[rows]
             solved.append((rows, scaled, cross, decay, inverse, dual))
@@ -91,12 +111,15 @@ class Evidence:
             slope -= np.outer(dual, dual / size)  # Twice the derivative by the covariance.
             gradient[1] += noise * slope.diagonal() @ self.noise_factors[rows] / 2
             gradient[2] += linear * np.vdot(slope, cross) / 2
-            by_cross = 1.5 * slope * decay
+            by_cross = np.multiply(slope, decay, out=decay)
+            by_cross *= 1.5
             by_cross[np.diag_indices(len(rows))] -= by_cross.sum(axis=1)
-            by_cross += linear / 2 * slope
+            if linear:
+                by_cross += linear / 2 * slope
             gradient[0] += np.vdot(by_cross, cross)
             if scaled is not None:
-                gradient[3:] += _smooth(np.einsum("ij,ij->j", by_cross @ scaled, scaled))
+                by_scaled = by_cross.astype(scaled.dtype, copy=False) @ scaled
+                gradient[3:] += _smooth(np.einsum("ij,ij->j", by_scaled, scaled).astype(np.float64))
         departures = np.concatenate([(point[:3] - PRIOR_MEANS) / PRIOR_SPREADS, point[3:]])
         gradient[:3] += departures[:3] / PRIOR_SPREADS
         gradient[3:] += departures[3:]
@@ -104,7 +127,7 @@ class Evidence:
 
     def doubt_outliers(self) -> None:
         """One step towards Student's t noise: a sample that the others predict badly counts for less."""
-        self.noise_factors *= np.maximum(1, (STUDENT_DEGREES + self.surprises) / (STUDENT_DEGREES + 1))
+        self.noise_factors = np.maximum(1, (STUDENT_DEGREES + self.surprises) / (STUDENT_DEGREES + 1))
 
 
 def _smooth(values: Floats) -> Floats:
@@ -136,7 +159,7 @@ def _descend(evidence: Callable[[Floats], tuple[float, Floats]], start: Floats, 
 
 
 def tune(
-    features: Floats, y: Floats, blocks: list[Ints], has_linear: bool, robust: int, progress: Progress
+    features: Floats, y: Floats, blocks: list[Ints], has_linear: bool, robust: bool, progress: Progress
 ) -> Tuning:
     evidence = Evidence(features, y, blocks, has_linear)
 
@@ -149,8 +172,5 @@ def tune(
         evidence.doubt_outliers()
         point = _descend(cancellable, point, 4)
     point = _descend(cancellable, np.concatenate([point, np.zeros(features.shape[1])]), 15)
-    if robust > 1:
-        evidence.doubt_outliers()
-        point = _descend(cancellable, point, 4)
     linear, noise = float(np.exp(point[2]) * has_linear), float(np.exp(point[1]))
     return Tuning(evidence.scales(point), linear, noise, evidence.noise_factors, y - evidence.residuals)

@@ -13,19 +13,27 @@ from analysis.steps import nonzero
 # Filters have their full width from this many bins, and narrow in proportion below it.
 BINS_FOR_FULL_WIDTH = 350
 FEWEST_BINS_FOR_SHAPE = 6
+BASELINE_WIDTH_BINS = 20.0
 WHITENED_COMPONENTS = 40
 WHITENING_POWER = 0.3  # Of the variances: 0.5 would make all components equal, noise included.
 
 
+def _smoother(bins: int, width_bins: float) -> Floats:
+    places = np.arange(bins)
+    distances = np.abs(places[:, None] - places) / width_bins
+    weights = np.exp(-0.5 * np.minimum(distances, 6) ** 2) * (distances < 5)
+    return weights / weights.sum(axis=0)
+
+
 @lru_cache(maxsize=32)
-def _filter_matrix(bins: int, derivative: int, width_bins: float) -> Floats:
+def _filter_matrix(bins: int, derivative: int, width_bins: float, without_baseline: bool) -> Floats:
     """Gaussian smoothing, differencing and thinning in one matrix, bins x features."""
     share = min(1.0, bins / BINS_FOR_FULL_WIDTH)
-    places = np.arange(bins)
-    distances = np.abs(places[:, None] - places) / (width_bins * share)
-    weights = np.exp(-0.5 * np.minimum(distances, 6) ** 2) * (distances < 5)
+    matrix = _smoother(bins, width_bins * share)
+    if without_baseline:
+        matrix -= _smoother(bins, max(2, BASELINE_WIDTH_BINS * share))
     stride = max(1, round(max(2, width_bins) * share))
-    return np.ascontiguousarray(np.diff(weights / weights.sum(axis=0), derivative)[:, ::stride])
+    return np.ascontiguousarray(np.diff(matrix, derivative)[:, ::stride])
 
 
 @dataclass(frozen=True)
@@ -35,13 +43,18 @@ class Treatment(Frozen, kind="auto-treatment"):
     snv: bool = False  # After the filter.
     autoscaled: bool = True
     whitened: bool = False
+    without_baseline: bool = False
 
     def __str__(self) -> str:
         name = ("smoothed", "first derivative", "second derivative")[self.derivative]
+        name = "baseline removed" if self.without_baseline else name
         return "whitened " * self.whitened + name + " with SNV" * self.snv
 
     def filter_matrix(self, bins: int) -> Floats:
-        return _filter_matrix(bins, self.derivative * (bins >= FEWEST_BINS_FOR_SHAPE), self.width_bins)
+        has_shape = bins >= FEWEST_BINS_FOR_SHAPE
+        return _filter_matrix(
+            bins, self.derivative * has_shape, self.width_bins, self.without_baseline and has_shape
+        )
 
     def apply(self, binned: Floats) -> Floats:
         values = binned @ self.filter_matrix(binned.shape[1])
@@ -77,11 +90,14 @@ class View(Frozen, kind="auto-view"):
             leading = slice(-2 * count, None)
             shrinkage = 1 - (1 + np.maximum(variances[leading], 0) / floor) ** -WHITENING_POWER
             view = replace(view, components=components[:, leading].copy(), shrinkage=shrinkage)
-        length = np.sqrt((view.apply(binned) ** 2).sum(axis=1).mean())
+        length = np.sqrt((view._standard(values) ** 2).sum(axis=1).mean())
         return replace(view, scale=scale * nonzero(length))
 
     def apply(self, binned: Floats) -> Floats:
-        values = (self.treatment.apply(binned) - self.mean) / self.scale
+        return self._standard(self.treatment.apply(binned))
+
+    def _standard(self, treated: Floats) -> Floats:
+        values = (treated - self.mean) / self.scale
         if len(self.shrinkage):
             values -= (values @ self.components * self.shrinkage) @ self.components.T
         return values
