@@ -161,7 +161,8 @@ def result_row(
         *numbers,
         saved.unit,
         str(found.verdict),
-        model_label(saved),
+        saved.name,
+        saved.version,
         found.reason,
     )
 

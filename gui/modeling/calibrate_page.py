@@ -1,4 +1,4 @@
-"""Pick a property, press Calibrate, save the model. The recipe's details stay out of sight until asked for."""
+"""Pick a property, press Calibrate, save the model. The recipe stays out of sight until asked for."""
 
 from pathlib import Path
 

@@ -109,7 +109,7 @@ class StepPreview(_Preview):
                 f"{len(drawn)} of {len(everyone):,} samples are drawn. " if len(drawn) < len(everyone) else ""
             )
             if len(steps) < len(request.steps):
-                caption += f"{request.steps[len(steps)].title} learns from the reference values: calibrate to see it."
+                caption += f"{request.steps[len(steps)].title} needs a calibration to be seen."
             peaks: tuple[Exhibit, ...] = ()
             if shows_peaks:
                 y = np.array([sample.values.get(request.property_name, np.nan) for sample in found.samples])
