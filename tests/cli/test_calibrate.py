@@ -27,7 +27,7 @@ def test_import_calibrate_predict_and_carry_the_model(loamlight, tmp_path, refer
     found, predicted = calibrated_and_predicted(loamlight, tmp_path, reference.path, "reflectance", "y")
     assert found["model"] == "m" and found["test"]["n"] == 10
     assert all(set(found[part]) >= SCORES for part in ("calibration", "cross_validation", "test"))
-    assert list(predicted["S00"])[:8] == ["sample_id", "property", "value", "lower", "upper", "unit", "verdict", "model"]
+    assert " ".join(predicted["S00"]).startswith("sample_id property value lower upper unit verdict model")
     values = np.array([float(row["value"]) for row in predicted.values()])
     assert np.sqrt(np.mean((values[60:] - reference.unknown_y) ** 2)) == pytest.approx(found["test"]["rmse"])
     info = json.loads(loamlight("info", "p.h5", "--json").stdout)
