@@ -11,6 +11,7 @@ import numpy as np
 from analysis.charts import Table
 from analysis.errors import UserError
 from analysis.progress import SILENT, Progress
+from projects.acquiring import certificates
 from projects.merging.differences import (
     Choice,
     Conflict,
@@ -144,7 +145,7 @@ class _Planner:
 
     def _names(self, name: str, mark: str = "") -> Iterator[str]:
         """`name`, then what it may be called where that is taken."""
-        mark = mark or self.theirs.path.stem
+        mark = mark or self.theirs.path.stem.replace("@", " ")
         yield from (name, f"{name} ({mark})")
         yield from (f"{name} ({mark} {number})" for number in count(2))
 
@@ -370,13 +371,14 @@ class _Planner:
         if entry.kind == MERGE_ENTRY:
             return entry
         name = self.property_names.get(entry.name, "") if entry.kind == WEIGHING_ENTRY else entry.name
-        return replace(entry, name=self._here(name), value=translated(entry.value))
+        return replace(entry, name=" ".join(map(self._here, name.split(" "))), value=translated(entry.value))
 
     def entries(self) -> None:
         by_name = {(our.kind, our.name): our for our in self.ours.entries}
         for their in self.theirs.entries:
             entry = self._with_our_uuids(their)
-            if their.kind == WEIGHING_ENTRY and not entry.name:
+            # Each laptop has a white panel of its own.
+            if their.kind == certificates.ENTRY_KIND or (their.kind == WEIGHING_ENTRY and not entry.name):
                 continue
             if our := self._known(self.ours.entries, their) or by_name.get((entry.kind, entry.name)):
                 self._reconcile(our, their, self._with_our_uuids, f"{our.kind.capitalize()} {our.name}")

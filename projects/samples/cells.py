@@ -6,13 +6,13 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from analysis.errors import UserError
+from projects.datasets import find_property
 from projects.records import Sample, replace
-from projects.samples.columns import find_property
 from projects.samples.editing import counted, current_samples
 from projects.samples.spiking import SOIL_MASS_FIELD, UREA_MASS_FIELD, weighings
 from projects.store import Project
-from projects.tables.numbers import decimal_marks, is_empty, number_text, parse_number
-from projects.tables.reader import clean
+from projects.tables.numbers import is_empty, number_text, parse_number
+from projects.tables.reader import TextTable, clean
 
 _REMARK = re.compile(r"[<>≤≥].+|n\.? ?d\.?|b\.?d\.?l\.?|traces?", re.IGNORECASE)
 _PLUS_MINUS = re.compile(r"±|\+/?-")
@@ -50,11 +50,24 @@ def cell(project: Project, sample: Sample, column: Column) -> str:
     return sample.sample_id if kind is Kind.ID else sample.excluded
 
 
-def _with_value(sample: Sample, name: str, text: str, decimal: str) -> Sample:
+def shown_cell(project: Project, sample: Sample, column: Column) -> str:
+    """The text to read: a value has its uncertainty, and the count of scans says how many are excluded."""
+    kind, name = column
+    if kind is Kind.PROPERTY and name in sample.values:
+        spread = f" ± {sample.uncertainties[name]:.2g}" if name in sample.uncertainties else ""
+        return f"{sample.values[name]:.6g}{spread}"
+    if kind is Kind.SCANS:
+        scans = project.scans.by(sample.uuid)
+        used = sum(not scan.excluded for scan in scans)
+        return str(used) if used == len(scans) else f"{used} of {len(scans)}"
+    return cell(project, sample, column)
+
+
+def _with_value(sample: Sample, name: str, text: str) -> Sample:
     values, uncertainties, remarks = dict(sample.values), dict(sample.uncertainties), dict(sample.remarks)
     for items in (values, uncertainties, remarks):
         items.pop(name, None)
-    match [parse_number(part, decimal) for part in _PLUS_MINUS.split(text)]:
+    match [parse_number(part) for part in _PLUS_MINUS.split(text)]:
         case [float(value)]:
             if value == sample.values.get(name):
                 return sample
@@ -71,11 +84,11 @@ def _with_value(sample: Sample, name: str, text: str, decimal: str) -> Sample:
     return replace(sample, values=values, uncertainties=uncertainties, remarks=remarks)
 
 
-def _with_texts(project: Project, sample: Sample, texts: dict[Column, str], decimal: str) -> Sample:
+def _with_texts(project: Project, sample: Sample, texts: dict[Column, str]) -> Sample:
     old_fields = sample.fields
     for (kind, name), text in texts.items():
         if kind is Kind.PROPERTY:
-            sample = _with_value(sample, find_property(project, name).name, text, decimal)
+            sample = _with_value(sample, find_property(project, name).name, text)
         elif kind is Kind.FIELD:
             fields = sample.fields | {name: text}
             sample = replace(sample, fields={field: value for field, value in fields.items() if value})
@@ -98,8 +111,9 @@ def write_cells(
     if any(any(row[len(columns) :]) for row in rows):
         raise UserError("The block is wider than the table from here. Add properties or fields first.")
     block = [dict(zip(columns, map(clean, row), strict=False)) for row in rows]
-    marks = decimal_marks(text for row in block for (kind, _), text in row.items() if kind is Kind.PROPERTY)
-    decimal = marks.pop() if len(marks) == 1 else ""
+    if block[1:]:
+        for column in columns:
+            _settle_decimal_marks(column, [row for row in block if column in row])
     what = columns[0].name if len(columns) == 1 and columns[0] != ID_COLUMN else "cells"
     with project.edit(f"Edit {what} of {counted(len(block), 'sample')}") as edit:
         if columns[0] == ID_COLUMN:
@@ -112,9 +126,28 @@ def write_cells(
             )
         else:
             samples = current_samples(project, uuids[: len(block)])
-        samples = [_with_texts(project, *pair, decimal) for pair in zip(samples, block, strict=True)]
+        samples = [_with_texts(project, *pair) for pair in zip(samples, block, strict=True)]
         edit.put(*samples)
     return samples
+
+
+def _settle_decimal_marks(column: Column, rows: list[dict[Column, str]]) -> None:
+    """A pasted 1,234 is read as it would be in an imported table: by its neighbours, or not at all."""
+    if column.kind is Kind.PROPERTY:
+        numbers = TextTable([], [], [], "\t").numbers([row[column] for row in rows], column.name)
+        for row, number in zip(rows, numbers, strict=True):
+            if number is not None:
+                row[column] = number_text(number)
+
+
+def fill_cells(project: Project, spans: Sequence[tuple[Sequence[str], Sequence[Column]]], text: str) -> None:
+    """Put one text into each span of samples and columns. IDs are left alone."""
+    texts: dict[str, dict[Column, str]] = {}
+    for uuids, columns in spans:
+        for uuid in uuids:
+            texts.setdefault(uuid, {}).update(dict.fromkeys(columns, clean(text)))
+    with project.edit(f"{'Fill' if text else 'Clear'} cells of {counted(len(texts), 'sample')}") as edit:
+        edit.put(*(_with_texts(project, each, texts[each.uuid]) for each in current_samples(project, texts)))
 
 
 def _samples_named(project: Project, sample_ids: Sequence[str]) -> list[Sample]:

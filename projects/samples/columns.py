@@ -3,6 +3,7 @@
 from typing import TypeVar
 
 from analysis.errors import UserError
+from projects.datasets import find_property
 from projects.records import Entry, Property, replace
 from projects.store import Project, Transaction
 from projects.tables import parse_number
@@ -34,13 +35,6 @@ def free_name(project: Project, name: str, own: str = "") -> str:
     if name != own and name.casefold() in {other.casefold() for other in taken - {own}}:
         raise UserError(f"The name {name!r} is already in use.")
     return name
-
-
-def find_property(project: Project, name: str) -> Property:
-    if found := project.properties.by(name):
-        return found[0]
-    names = ", ".join(other.name for other in project.properties) or "none"
-    raise UserError(f"The project has no property {name!r}. It has: {names}.")
 
 
 def _rekeyed(items: dict[str, V], old: str, new: str | None) -> dict[str, V]:

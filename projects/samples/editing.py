@@ -26,14 +26,14 @@ def _current_scans(project: Project, uuids: Iterable[str]) -> list[Scan]:
     return list(filter(None, scans))
 
 
-def _named(project: Project, uuids: Sequence[str]) -> str:
+def samples_named(project: Project, uuids: Sequence[str]) -> str:
     samples = current_samples(project, uuids)
     return samples[0].sample_id if len(samples) == 1 else counted(len(samples), "sample")
 
 
 def _scans_named(project: Project, uuids: Sequence[str]) -> str:
     scans = _current_scans(project, uuids)
-    return f"{counted(len(scans), 'scan')} of {_named(project, [scan.sample for scan in scans])}"
+    return f"{counted(len(scans), 'scan')} of {samples_named(project, [scan.sample for scan in scans])}"
 
 
 def required_reason(reason: str) -> str:
@@ -59,7 +59,9 @@ def rename_sample(project: Project, uuid: str, new_id: str, reason: str) -> Samp
     keeps its own reference values, since those belong to the ID.
     """
     new_id = clean(new_id)
-    with project.edit(f"Rename {_named(project, [uuid])} to {new_id}", required_reason(reason)) as edit:
+    with project.edit(
+        f"Rename {samples_named(project, [uuid])} to {new_id}", required_reason(reason)
+    ) as edit:
         (sample,) = current_samples(project, [uuid])
         scans = project.scans.by(uuid)
         waiting = [other for other in project.samples.by(new_id) if not project.scans.by(other.uuid)]
@@ -98,12 +100,12 @@ def move_with_results(project: Project, edit: Transaction, scans: Sequence[Scan]
 def exclude_samples(project: Project, uuids: Sequence[str], reason: str) -> None:
     """They stay in the project, and are left out of calibrations."""
     reason = required_reason(reason)
-    with project.edit(f"Exclude {_named(project, uuids)}", reason) as edit:
+    with project.edit(f"Exclude {samples_named(project, uuids)}", reason) as edit:
         edit.put(*(replace(sample, excluded=reason) for sample in current_samples(project, uuids)))
 
 
 def include_samples(project: Project, uuids: Sequence[str]) -> None:
-    with project.edit(f"Include {_named(project, uuids)} again") as edit:
+    with project.edit(f"Include {samples_named(project, uuids)} again") as edit:
         edit.put(*(replace(sample, excluded="") for sample in current_samples(project, uuids)))
 
 
@@ -120,7 +122,7 @@ def include_scans(project: Project, uuids: Sequence[str]) -> None:
 
 def delete_samples(project: Project, uuids: Sequence[str], reason: str = "") -> None:
     """With their scans and results. Undoing brings all of them back."""
-    with project.edit(f"Delete {_named(project, uuids)}", reason) as edit:
+    with project.edit(f"Delete {samples_named(project, uuids)}", reason) as edit:
         for sample in current_samples(project, uuids):
             edit.delete(sample, *project.scans.by(sample.uuid), *project.results.by(sample.uuid))
 

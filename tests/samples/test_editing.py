@@ -77,12 +77,13 @@ def test_excluding_and_deleting_can_be_undone(project):
 def test_a_pasted_block_goes_in_whole_or_not_at_all(project):
     columns.add_property(project, "carbon", "g/kg")
     uuids = [sample.uuid for sample in editing.add_samples(project, ["007", "7", "8", "9"])]
-    write_cells(project, uuids, [CARBON, SITE], [["1.234", "Süd"], ["0,5 ± 0,1"], ["<0,05", "N"], ["NA"]])
+    write_cells(project, uuids, [CARBON, SITE], [["1.234,0", "Süd"], ["0,5 ± 0,1"], ["<0,05", "N"], ["NA"]])
     assert [cell(project, sample, CARBON) for sample in project.samples] == ["1234", "0.5", "<0,05", ""]
     assert named(project, "7").uncertainties == {"carbon": 0.1}
     revision = project.revision
     for rows, message in [
         ([["1"], ["1o.5"]], "'1o.5' is not a value for carbon of 7"),
+        ([["1,234"], ["987"]], "a thousand times"),
         ([["1"]] * 5, "5 rows"),
         ([["1", "x"]], "wider"),
         ([["inf"]], "not a value"),
