@@ -1,0 +1,1 @@
+"""Carries a model to spectra of another kind, and scores it anew for them."""
