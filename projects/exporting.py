@@ -65,10 +65,12 @@ def _table(project: Project, scans: list[Scan], chosen: Collection[str] | None, 
             "quantity": [scan.quantity.value for scan in scans],
             "axis_unit": [axis.unit.value] * len(ids),
         }
-    for column, cells in _columns(project, scans, samples).items():
+    offered = _columns(project, scans, samples)
+    names = [column.name for column in offered if column.role != UNCERTAINTY]
+    for column, cells in offered.items():
         if chosen is None or column.name in chosen:
             texts = ["" if cell is None else shown(cell) for cell in cells]
-            columns[header_for(column, texts, ids, columns)] = cells
+            columns[header_for(column, texts, ids, names)] = cells
     bands = [number_text(position, decimal) for position in axis.positions] if has_spectra else []
     return Table("Scans", (*columns, *bands), tuple(zip(*columns.values(), strict=True)))
 

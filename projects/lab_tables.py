@@ -83,7 +83,9 @@ def _id_column(table: TextTable, wanted: str, sample_ids: set[str]) -> int:
     # A column of small numbers, such as clay, can match numbered samples by chance.
     for at, header in enumerate(table.headers):
         cells = [row[at] for row in table.rows]
-        could_be_id = (at == 0 and named is None) or classify(header, cells, False).role != PROPERTY
+        could_be_id = (at == 0 and named is None) or classify(
+            header, cells, False, table.headers
+        ).role != PROPERTY
         matches[at] *= could_be_id
     if any(matches):
         return matches.index(max(matches))
@@ -127,7 +129,10 @@ def lab_table(path: Path, table: TextTable, sample_ids: set[str], id_column: str
         labels = [Label(row[id_at]) for row in table.rows]
         places = [at for at in range(len(table.headers)) if at != id_at]
         cells = [[row[at] for row in table.rows] for at in places]
-        columns = [classify(table.headers[at], own, False) for at, own in zip(places, cells, strict=True)]
+        columns = [
+            classify(table.headers[at], own, False, table.headers)
+            for at, own in zip(places, cells, strict=True)
+        ]
         # A lab's operator or instrument describes the analysis, not a scan.
         kept = (PROPERTY, UNCERTAINTY, NOTHING, "excluded")
         columns = distinct([one if one.role in kept else Column(one.name, FIELD) for one in columns], notes)

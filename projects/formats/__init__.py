@@ -3,6 +3,7 @@
 A format is a module with a `NAME`, `recognises` and `read`, and a place in one of the two tables below.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -137,8 +138,11 @@ def _batches(path: Path, options: ReadOptions, progress: Progress) -> list[Batch
 
 def files_in(paths: Iterable[Path]) -> list[Path]:
     """Each file once. A folder stands for the files in it and below it."""
-    files = []
+    files: list[Path] = []
     for path in paths:
+        if re.search("[*?]", path.name) and not path.exists():  # Windows leaves wildcards to the program.
+            files += sorted(path.parent.glob(re.sub(r"\*+", "*", path.name))) or [path]
+            continue
         if not path.is_dir():
             files.append(path)
             continue

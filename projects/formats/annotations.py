@@ -1,7 +1,7 @@
 """What the columns beside the spectra mean: properties, fields of the sample, and fields of the scan."""
 
 import re
-from collections.abc import Container
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -30,14 +30,18 @@ _TRAILING = re.compile(r"(.+?)(?:[\s,_]+(?:in )?|(?=%))(%|‰|ppm|[mµμu]?g/(?:
 _UNIT = re.compile(
     r"[%‰°]|[a-zµμ)+]\s*/\s*(\d+\s*)?[a-z]|[a-z]\^?[-−⁻][123¹²³]|^(pp[mbt]|[cmk]?m|[mk]?g|percent)$", re.I
 )
-_DESCRIPTORS = re.compile(
-    r"(?:^|_)(depth|tiefe|top|bottom|upper|lower|lat|latitude|lon|lng|longitude|easting|northing|elevation|"
-    r"altitude|utm|batch|rep|replicate|repeat|scan|run|plot|site|block|core|profile|horizon|layer|field|farm|"
-    r"group|class|type|fold|set|split|train|test|year|month|day|date|datum|time|id|nr|code|index|row|barcode|"
-    r"number|serial|notes?|comments?|remarks?)(?:_|$|\d)|^(x|y|z|long|no)$|_no$"
-)
-# Soil properties whose names hold such a word.
-_NOT_DESCRIPTORS = re.compile(r"capacity|limit|moisture|water|soil_test|carbon|quality")
+_DESCRIPTOR_WORDS = {
+    "depth", "tiefe", "lat", "latitude", "lon", "lng", "longitude", "easting", "northing", "elevation",
+    "altitude", "utm", "coord", "coordinate", "gps", "batch", "rep", "replicate", "plot", "fold", "split",
+    "train", "year", "date", "datum", "id", "code", "barcode", "serial",
+}  # fmt: skip
+# These describe a sample only among themselves: "core no" does, and "P index" or "C top" does not.
+_WEAK_DESCRIPTOR_WORDS = {
+    "top", "bottom", "upper", "lower", "long", "repeat", "scan", "run", "site", "block", "core", "profile",
+    "horizon", "layer", "field", "farm", "group", "class", "type", "set", "test", "month", "day", "time",
+    "no", "nr", "index", "row", "number", "note", "notes", "comment", "comments", "remark", "remarks",
+    "sample", "lab", "soil", "cm",
+}  # fmt: skip
 _NO_NUMBER = re.compile(r"[<>≤≥].*|n\.? ?[dn]\.?|b\.?d\.?l\.?|lo[dq]|trace|#.*", re.IGNORECASE)
 
 
@@ -68,9 +72,12 @@ def name_and_unit(header: str) -> tuple[str, str]:
     return (match[1], match[2]) if match else (header, "")
 
 
-def _is_descriptor(name: str) -> bool:
-    words = re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", "_", name)).lower()
-    return bool(_DESCRIPTORS.search(words)) and not _NOT_DESCRIPTORS.search(words)
+def _is_descriptor(name: str, headers: Collection[str]) -> bool:
+    if name.lower() in ("x", "y", "z"):  # Alone, y is the usual name of a response.
+        return {"x", "y"} <= {name_and_unit(header)[0].lower() for header in headers}
+    words = set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower()))
+    is_numbered = bool(re.search(r"\d", name))  # Such as NO3.
+    return bool(words & _DESCRIPTOR_WORDS or (words and words <= _WEAK_DESCRIPTOR_WORDS and not is_numbered))
 
 
 def differs_within_samples(cells: list[str], ids: list[str]) -> bool:
@@ -83,7 +90,7 @@ def differs_within_samples(cells: list[str], ids: list[str]) -> bool:
     return False
 
 
-def classify(header: str, cells: list[str], differs: bool) -> Column:
+def classify(header: str, cells: list[str], differs: bool, headers: Collection[str]) -> Column:
     """`differs` says whether the column differs between the rows of a sample."""
     if marked := _MARKED.fullmatch(header):
         return Column(marked[1], marked[2], marked[3] or "")
@@ -97,8 +104,8 @@ def classify(header: str, cells: list[str], differs: bool) -> Column:
         return Column(header, SCAN_FIELD)
     numbers = {cell for cell in filled if parse_number(cell) is not None}
     is_flag = filled == numbers and set(map(parse_number, numbers)) == {0, 1}
-    if _is_descriptor(name) or (
-        filled and not unit and (is_flag or any(re.fullmatch(r"0\d+", one) for one in numbers))
+    if _is_descriptor(name, headers) or (
+        not unit and (is_flag or any(re.fullmatch(r"0\d+", one) for one in numbers))
     ):
         return Column(header, FIELD)
     words = [cell for cell in filled - numbers if not _NO_NUMBER.fullmatch(cell)]
@@ -106,11 +113,16 @@ def classify(header: str, cells: list[str], differs: bool) -> Column:
     return Column(name, PROPERTY, unit) if is_numeric else Column(header, FIELD)
 
 
-def header_for(column: Column, cells: list[str], ids: list[str], taken: Container[str]) -> str:
-    """The plain header if it reads back as `column`, or else a marked one, as "depth {property}"."""
+def header_for(column: Column, cells: list[str], ids: list[str], names: list[str]) -> str:
+    """The plain header if it reads back as `column`, or else a marked one, as "depth {property}".
+
+    `names` are those of all the table's columns.
+    """
     plain = f"{column.name} ({column.unit})" if column.unit else column.name
-    is_clear = parse_number(plain) is None and header_key(plain) != "sampleid" and plain not in taken
-    if is_clear and classify(plain, cells, differs_within_samples(cells, ids)) == column:
+    is_unique = names.count(column.name) == 1 or column.role not in (FIELD, SCAN_FIELD)
+    is_clear = is_unique and parse_number(plain) is None and header_key(plain) != "sampleid"
+    differs = differs_within_samples(cells, ids)
+    if is_clear and classify(plain, cells, differs, [plain, *names]) == column:
         return plain
     return f"{column.name} {{{column.role}{f': {column.unit}' if column.unit else ''}}}"
 
@@ -176,7 +188,7 @@ def annotate(
     places = [at for at in range(len(table.headers)) if at != id_column]
     cells = [[row[at] for row in table.rows] for at in places]
     columns = [
-        classify(table.headers[at], own, differs_within_samples(own, ids))
+        classify(table.headers[at], own, differs_within_samples(own, ids), table.headers)
         for at, own in zip(places, cells, strict=True)
     ]
     columns = distinct(columns, notes)

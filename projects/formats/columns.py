@@ -1,6 +1,7 @@
 """Tables with the axis in a column, and a spectrum in each column beside it."""
 
 import re
+from itertools import dropwhile
 
 import numpy as np
 
@@ -34,7 +35,10 @@ def _is_axis(cells: list[str]) -> bool:
 
 
 def _first_column(table: TextTable) -> list[str]:
-    return [raw_cells(record[:200], table.separator)[0] for record in table.records]
+    """From its first number on, since rows of reference values may stand above the spectra."""
+    cells = [raw_cells(record[:200], table.separator)[0] for record in table.records]
+    numbers = list(dropwhile(lambda cell: parse_number(cell) is None, cells))
+    return numbers if 2 * len(numbers) > len(cells) else []
 
 
 def recognises(table: TextTable) -> bool:
@@ -48,7 +52,9 @@ def recognises(table: TextTable) -> bool:
     if table.id_column not in (None, 0) or not _is_axis(_first_column(table)):
         return False
     if not _is_axis(table.headers[-max(MIN_BANDS, len(table.headers) // 2) :]):
-        return table.id_column is None or parse_number(table.headers[-1]) is None
+        # Under "sample_id", rising numbers are a lab table's IDs, unless the table was turned on its side.
+        cells = _first_column(table)
+        return table.id_column is None or len(cells) < len(table.records) or not "".join(cells).isdigit()
     if table.id_column is None:
         raise UserError(
             "Both its first row and its first column could be the axis. Write sample_id in the first cell "

@@ -59,7 +59,8 @@ def _bands(table: TextTable, corner: str) -> tuple[slice, Floats, str]:
     signs = np.sign(np.diff(positions))
     if len(wrong := np.flatnonzero((signs == 0) | (signs != np.sign(np.nansum(signs))))):
         raise UserError(
-            f"Its bands are out of order or repeated at {texts[wrong[0]]}, {texts[wrong[0] + 1]}."
+            f"Its bands are out of order or repeated at {texts[wrong[0]]}, {texts[wrong[0] + 1]}. "
+            "If the spectra are in columns, write wavelength or wavenumber above the axis."
         )
     return bands, positions, " ".join(affix).strip()
 
@@ -69,9 +70,11 @@ def _quick_row(line: str, separator: str, bands: slice, after: int, row: Floats)
 
     A JSON decoder reads such numbers several times faster than `float` does.
     """
-    if separator == " " or '"' in line:
+    quoted, quote, plain = line.rpartition('"')  # R puts quotes around text, which comes first.
+    before = raw_cells(quoted + quote, separator) if quote else []
+    if separator == " " or len(before) > bands.start or (quote and not plain.startswith(separator)):
         return None
-    *before, numbers = line.split(separator, bands.start)
+    *unquoted, numbers = plain[len(quote) :].split(separator, bands.start - len(before))
     numbers, *rest = numbers.rsplit(separator, after) if after else [numbers.rstrip(f" {separator}")]
     if separator != ",":
         numbers = numbers.replace(",", ".").replace(separator, ",")
@@ -79,7 +82,7 @@ def _quick_row(line: str, separator: str, bands: slice, after: int, row: Floats)
         struct.pack_into(f"{len(row)}f", row.data, 0, *_NUMBERS.decode(f"[{numbers}]"))
     except (msgspec.MsgspecError, struct.error, OverflowError):
         return None
-    return before + rest
+    return before + unquoted + rest
 
 
 def _careful_row(table: TextTable, record: Record, bands: slice, row: Floats, place: str) -> list[str]:

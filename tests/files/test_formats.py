@@ -210,7 +210,7 @@ def test_an_oversized_file_is_refused_unread(tmp_path):
 def test_replicates_are_grouped_only_where_the_names_prove_it(tmp_path, names, pattern, ids):
     for name in names.split():
         (tmp_path / f"{name}.asd").write_bytes(made.asd())
-    reading = read_files([tmp_path], ReadOptions(replicates=pattern))
+    reading = read_files([tmp_path / "*.asd"], ReadOptions(replicates=pattern))
     assert [batch.labels[0].sample_id for batch in reading.batches] == ids.split()
 
 

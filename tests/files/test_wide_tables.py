@@ -41,6 +41,7 @@ def _check(batch):
         _text(GRID, ";").replace(".", ","),
         _text(GRID, "\t"),
         _text(GRID, ", "),
+        _text([f'"{row[0]}"', *row[1:]] for row in GRID),
         _text([f'"{cell}"' for cell in row] for row in GRID),
         _text([row[0], *row[2:], row[1]] for row in GRID),
         _text([str(at or ""), *row] for at, row in enumerate(GRID)),
@@ -50,13 +51,14 @@ def _check(batch):
         _text([*GRID, ["Total", *GRID[1][1:]]]),
         "Spectra of March\n\n" + CLEAN.replace("\n", ",\n\n").replace(",0.", ",."),
         _text(TURNED),
+        _text(zip(*GRID, strict=True)),
         _text([str(at or ""), *row[1:], row[0], "ok" if at else "note"] for at, row in enumerate(TURNED)),
         _text([TURNED[0], "---", *TURNED[1:]]),
         _text([[*GRID[0][:2], *(f'"{int(band):,}"' for band in GRID[0][2:])], *GRID[1:]]),
         CLEAN.replace("(g/kg)", "（g/kg）"),
         _text(TURNED, ";").replace(".", ","),
     ],
-    ids=range(18),
+    ids=range(20),
 )
 def test_resaved_spectra_read_the_same(read, text):
     _check(read(text))
@@ -158,6 +160,17 @@ def test_columns_become_properties_and_fields(read):
     assert list(batch.labels[0].fields) == ["train", "Depth (cm)", "lat", "plot_no", "site"]
     assert (batch.labels[1].instrument, batch.labels[1].scan_fields) == ("mp5", {"state": "wet"})
     assert batch.labels[2].remarks == {"pH (CaCl2)": "n.d."}
+
+
+def test_a_number_is_a_property_unless_its_name_plainly_describes_the_sample(read):
+    batch = read(wide([("a,2,3,4,5,6", Y)], "id,y,P index,C_top,NO3,core no"))
+    assert list(batch.units) == ["y", "P index", "C_top", "NO3"]
+    assert read(wide([("a,2,3", Y)], "id,X,Y")).labels[0].fields == {"X": "2", "Y": "3"}
+
+
+def test_a_lab_table_with_numbered_samples_is_not_taken_for_spectra(read):
+    with pytest.raises(UserError, match="--lab"):
+        read("sample_id,C,N\n" + "".join(f"{number},0.5,0.1\n" for number in range(350, 900)))
 
 
 def test_the_real_tables_need_only_their_quantity(shared):
