@@ -15,6 +15,7 @@ from instrument.referencing import Certificate, Exposure, References, change_bet
 SATURATED_SHARE = 0.98
 # A white with less than this share of the last one's light is taken for a soil left under the probe.
 LEAST_SHARE_OF_LAST_WHITE = 0.8
+STABLE_CHANGE, STABLE_OVER_S = 0.002, 60.0
 LIT_DARK = "The dark looks lit. Cap the probe or block the light, then take the dark again."
 
 
@@ -41,6 +42,7 @@ class Station:
         self.references: References | None = None
         self.connected_s = self.host.clock.now_s()
         self.temperature_c: float | None = None
+        self.is_stable = False  # Whether the last two whites show that the lamp has settled.
         self._last_white: References | None = None  # Outlives a new dark, but not new settings.
         self._expected_peak = 0.0
         self._last_counts: Floats | None = None
@@ -168,7 +170,11 @@ class Station:
         new = References(white, self.dark, self.description.dark_bands, self.description.nonlinearity)
         self._check_white(new)
         new = replace(new, panel=self._panel(self.certificate))
-        change = change_between(self._last_white, new) if self._last_white else None
+        change = None
+        if last := self._last_white:
+            change = change_between(last, new)
+            if white.time_s - last.white.time_s >= STABLE_OVER_S:
+                self.is_stable = change <= STABLE_CHANGE
         self.references = self._last_white = new
         return change
 

@@ -1,5 +1,7 @@
 """Measuring from the command line."""
 
+import signal
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -51,6 +53,9 @@ def acquire(
     sample_ids: Annotated[list[str], typer.Argument(metavar="ID...", help="The samples, in order.")],
     instrument: Annotated[str, typer.Option(help="A name from `loamlight instruments`.")],
     port: Annotated[str, typer.Option(help="Its port, address or folder.")] = "",
+    model: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Predict with this model. May be repeated.")
+    ] = None,
     replicates: Annotated[int, typer.Option(help="Scans of each sample.")] = 3,
     setting: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="An instrument setting. May be repeated.")
@@ -64,26 +69,41 @@ def acquire(
     from instrument.host import Clock, Host, SimulatedClock
     from instrument.simulator.spectrometer import SimulatedSpectrometer
     from projects.acquiring.bench import Bench, Request
+    from projects.acquiring.checks import is_check_sample
+    from projects.acquiring.outcome import result_text
     from projects.acquiring.rules import remembered_rules
     from projects.acquiring.series import Series
+    from projects.acquiring.watching import file_reader
     from projects.acquiring.worklist import tidy_id, used_id_warning
+    from projects.models import find_model
+    from projects.predicting import record_results
+    from projects.samples.editing import counted
     from projects.store import Project
 
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # So that the lamp is still put out.
     driver = driver_named(instrument)
     settings = driver.settings_class.parse(conditions(setting))
     requests = [Request(tidy_id(sample_id), state=state) for sample_id in sample_ids]
     simulated = issubclass(driver, SimulatedSpectrometer)
     host = Host(SimulatedClock() if simulated else Clock(), traffic_log=traffic_log)
     bench = Bench(host, remembered_rules(in_field=False).changed(replicates=replicates))
+    host.read_file = file_reader(bench)
     with Project.open(project_path, create=True) as project:
+        models = [find_model(project, name) for name in model or []]
         project.operator = operator or project.operator
         for request in requests:
-            if warning := used_id_warning(project, request.sample_id, state):
+            warning = used_id_warning(project, request.sample_id, state)
+            if warning and not is_check_sample(project, request.sample_id):
                 note(f"{warning} The new scans are added to it.")
         bench.work_in(project)
         try:
             bench.connect(driver, port, settings)
             for scans in Series(bench, (lambda text: None) if simulated else _ask, note).measure(requests):
-                print(f"saved {project.samples[scans[0].sample].sample_id} ({len(scans)} scans)", flush=True)
+                print(
+                    f"saved {project.samples[scans[0].sample].sample_id} ({counted(len(scans), 'scan')})",
+                    flush=True,
+                )
+                for result in record_results(project, models, [scans]):
+                    print(f"  {result_text(project, result)}. {result.reason}".rstrip(), flush=True)
         finally:
             bench.disconnect()

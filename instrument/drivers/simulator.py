@@ -38,7 +38,7 @@ class NirSimulator(SimulatedSpectrometer[TimedSettings]):
     )
     baseline_counts = 1500.0
     dark_counts_per_ms = 18.0
-    read_noise_counts = 25.0
+    read_noise_counts = 8.0
 
     def response(self, positions: Floats) -> Floats:
         return _window(positions, 1135, 1676, 28)

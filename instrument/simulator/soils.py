@@ -100,7 +100,7 @@ class Mixture:
 
     def _urea_share(self, packing: np.random.Generator) -> float:
         """Of the mass that the probe sees: the grains never lie quite evenly."""
-        return self.urea_percent / (100 + self.urea_percent) * float(np.exp(0.025 * packing.normal()))
+        return self.urea_percent / (100 + self.urea_percent) * float(np.exp(0.015 * packing.normal()))
 
     def reflectance(self, nm: Floats, packing: np.random.Generator) -> Floats:
         """Absorption and scattering add by mass; reflectance does not."""

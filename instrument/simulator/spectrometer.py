@@ -39,7 +39,7 @@ class SimulatedSpectrometer(Spectrometer[T]):
     baseline_counts: ClassVar[float] = 0.0
     dark_counts_per_ms: ClassVar[float] = 0.0
     read_noise_counts: ClassVar[float] = 12.0
-    electrons_per_count: ClassVar[float] = 120.0
+    electrons_per_count: ClassVar[float] = 600.0
     white_counts_per_ms: ClassVar[float] = 1100.0
 
     def __init__(self, port: str, host: Host) -> None:

@@ -52,6 +52,7 @@ class Bench:
         self.exposure_is_set = False
         self.rig = Rig()
         self.chosen_specimen: Specimen | None = None  # With None, the right thing lies under the probe.
+        self._expected = Request("")
         self._project: Project | None = None
         self._taken: TakenReferences | None = None
 
@@ -88,6 +89,7 @@ class Bench:
             # A new seed for each visit, or a restart would repeat the last one's noise.
             self.rig.seed = self._project.revision if self._project else 0
             driver.rig = self.rig
+            self._present_next()
         try:
             if isinstance(driver, Spectrometer) and isinstance(settings, ScanSettings):
                 self.station = Station(driver, settings)
@@ -123,22 +125,41 @@ class Bench:
             self.station.apply(settings)
             self.exposure_is_set |= _sets_exposure(before, settings)
 
-    def present(self, specimen: Specimen) -> None:
+    def choose_specimen(self, specimen: Specimen | None) -> None:
+        self.chosen_specimen = specimen
+        self._present_next()
+
+    def expect(self, request: Request) -> None:
+        """Name the sample that comes next, so that the simulator's live view can show it."""
+        self._expected = request
+        if request.sample_id and not self.chosen_specimen:
+            self._present_next()
+
+    def _present(self, specimen: Specimen) -> None:
         self.rig.put(self.chosen_specimen or specimen)
 
-    def present_sample(self, request: Request) -> None:
-        if self.station and isinstance(self.station.driver, SimulatedSpectrometer) and self._project:
-            self.present(simulated_mixture(self._project, request.sample_id, request.state))
+    def _present_next(self) -> None:
+        station, expected = self.station, self._expected
+        if (
+            station
+            and station.references
+            and isinstance(station.driver, SimulatedSpectrometer)
+            and self._project
+        ):
+            self._present(simulated_mixture(self._project, expected.sample_id, expected.state))
+        else:
+            self._present(Prop.WHITE_PANEL)
 
     def auto_expose(self) -> Outcome:
-        self.present(Prop.WHITE_PANEL)
+        self._present(Prop.WHITE_PANEL)
         self.connected_station().auto_expose()
         self.exposure_is_set = True
         return Outcome("The exposure is set.")
 
     def take_dark(self) -> Outcome:
-        self.present(Prop.DARK_CAP)
+        self._present(Prop.DARK_CAP)
         self.connected_station().take_dark()
+        self._present_next()
         return Outcome("The dark is taken.")
 
     def take_white(self) -> Outcome:
@@ -146,8 +167,9 @@ class Bench:
         by_itself = station.driver.dark is not Dark.BY_HAND and station.dark is None
         if by_itself and station.can_auto_expose and not self.exposure_is_set:
             self.auto_expose()
-        self.present(Prop.WHITE_PANEL)
+        self._present(Prop.WHITE_PANEL)
         change = station.take_white()
+        self._present_next()
         assert station.references
         operator = self._project.operator if self._project else ""
         last, self._taken = self._taken, TakenReferences.of(station, station.references, operator)
@@ -200,8 +222,10 @@ class Bench:
         """Take one replicate. It is on the disk when this returns."""
         project, station = self.project, self.connected_station()
         request = replace(request, sample_id=tidy_id(request.sample_id), fields=checked_place(request.fields))
-        self.present_sample(request)
+        self._expected = request
+        self._present_next()
         frame = station.scan()
+        self.host.check()  # A driver that hung may answer long after the user gave up and moved on.
         assert station.references and frame.spectrum and self._taken
         bands = station.references.quiet
         doubt = implausible((frame.spectrum.values[0] / station.references.panel)[bands])
@@ -236,28 +260,26 @@ class Bench:
         if complete:
             distances = measurement.spread(bands)
             spread = f"Spread {', '.join(f'{one:.3f}' for one in distances)}." if distances[1:] else ""
-            return self.finish() + Outcome(spread) + Outcome(objection)
+            return self.finish(remark=f"{spread} {objection}")
         if objection:
             return Outcome(f"{objection} Repack the sample and measure again.", warning=True)
         return Outcome(
             f"Replicate {len(measurement.kept)} of {self.rules.replicates} saved. Repack or turn the sample."
         )
 
-    def finish(self, keep_all: bool = False) -> Outcome:
+    def finish(self, keep_all: bool = False, remark: str = "") -> Outcome:
         """End the open measurement with the replicates that it has. `keep_all` overrules the objections."""
         measurement = self.measurement
         if measurement is None or (sample := measurement.sample) is None:
             self.measurement = None
             return Outcome()
-        if keep_all:
-            with self.project.edit(f"Keep every replicate of {sample.sample_id}", undoable=False) as edit:
-                edit.put(*(records.replace(scan, excluded="") for scan in measurement.scans))
+        measurement.end(keep_all)
         self.measurement, self.last_finished = None, measurement
         kept = measurement.kept
         if not kept:
             return Outcome(f"{sample.sample_id} has no usable scan.", warning=True)
         outcome = Outcome(f"Saved {sample.sample_id}: {counted(len(kept), 'scan')}.", finished=(kept,))
-        return outcome + checked(self.project, kept)
+        return outcome + Outcome(remark) + checked(self.project, kept)
 
     def rename_last(self, sample_id: str, reason: str) -> Outcome:
         """Give the open or the last measurement its right ID. Older scans under the wrong one stay there."""

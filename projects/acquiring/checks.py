@@ -10,13 +10,14 @@ from analysis.charts import Chart, Series, Table
 from analysis.errors import UserError
 from analysis.run_rules import RUN_LENGTH, Control, judge_last
 from projects.acquiring.worklist import find_sample, samples_of, tidy_id
-from projects.models import find_model
+from projects.models import find_model, load_model
 from projects.predicting import record_results
-from projects.records import Entry, Sample, Scan, new_uuid, replace
+from projects.records import Entry, Sample, Scan, new_uuid, replace, short_time
 from projects.store import Project
 
 CHECK_KIND, RUN_KIND = "check", "check_run"
 LEVEL = "Mean level of the spectrum (%)"
+LEVEL_ERROR = 0.5
 
 
 class Check(Struct, frozen=True):
@@ -75,6 +76,13 @@ def watched(project: Project, model: str) -> str:
 
 def check_title(project: Project, check: Check) -> str:
     return f"{project.samples[check.sample].sample_id}: {watched(project, check.model)}"
+
+
+def usual_limits(project: Project, model: str) -> tuple[float, float]:
+    """Warning and action limits to start from: two and three times the model's error on unseen samples."""
+    error = load_model(project, find_model(project, model)).evaluation.headline[1].rmse if model else None
+    error = error or LEVEL_ERROR
+    return float(f"{2 * error:.2g}"), float(f"{3 * error:.2g}")
 
 
 def _entry(project: Project, check: Check) -> Entry:
@@ -157,7 +165,7 @@ def run_text(project: Project, run: Run) -> str:
 def runs_table(project: Project, all_runs: list[Run]) -> Table:
     rows = tuple(
         (
-            run.time[:16].replace("T", " "),
+            short_time(run.time),
             check_title(project, run.check),
             run.value,
             run.check.target,

@@ -7,11 +7,14 @@ import numpy as np
 from analysis.errors import UserError
 from analysis.spectra import Floats, Mask
 from instrument.replicates import distances_from_median, odd_one_out
+from projects.acquiring.place import STATE_FIELD, last_measured
 from projects.acquiring.rules import BenchRules
 from projects.acquiring.worklist import find_sample
-from projects.records import Sample, Scan, new_uuid, replace
+from projects.records import Entry, Sample, Scan, new_uuid, replace
 from projects.samples.editing import delete_samples, move_scans, rename_sample
 from projects.store import Project
+
+ENDED_KIND = "measurement_ended"
 
 
 @dataclass(frozen=True)
@@ -26,17 +29,12 @@ class Measurement:
     @classmethod
     def unfinished(cls, project: Project) -> "Measurement | None":
         """The one that the last scan belongs to, if the program stopped before its last replicate."""
-        last = next((scan for scan in reversed(list(project.scans)) if "measurement" in scan.settings), None)
+        last = last_measured(project)
         if last is None:
             return None
         measurement = cls(project, last.sample, last.settings["measurement"])
-        reported = any(
-            set(result.scans) & {s.uuid for s in measurement.scans}
-            for result in project.results.by(last.sample)
-        )
-        return (
-            measurement if 0 < len(measurement.kept) < last.settings["replicates"] and not reported else None
-        )
+        ended = any(entry.name == measurement.uuid for entry in project.entries.by(ENDED_KIND))
+        return measurement if 0 < len(measurement.kept) < last.settings["replicates"] and not ended else None
 
     @property
     def sample(self) -> Sample | None:
@@ -50,6 +48,21 @@ class Measurement:
     @property
     def kept(self) -> list[Scan]:
         return [scan for scan in self.scans if not scan.excluded]
+
+    @property
+    def state(self) -> str:
+        return next((scan.fields.get(STATE_FIELD, "") for scan in self.scans), "")
+
+    def end(self, keep_all: bool) -> None:
+        """One that ends short is marked, so that it is not taken up again after a restart."""
+        scans = self.scans
+        with self.project.edit(
+            "Keep every replicate" if keep_all else "Finish early", undoable=False
+        ) as edit:
+            if keep_all:
+                edit.put(*(replace(scan, excluded="") for scan in scans))
+            if scans and 0 < len(scans if keep_all else self.kept) < scans[-1].settings["replicates"]:
+                edit.put(Entry(kind=ENDED_KIND, name=self.uuid, value=None))
 
     def review(self, rules: BenchRules, bands: Mask) -> tuple[bool, str]:
         """Whether it is complete, and any objection. Of three or more, the odd one out is excluded."""

@@ -1,12 +1,15 @@
 """What a step at the bench has to tell the user."""
 
+import math
 from dataclasses import dataclass
 
+from analysis.domain import Verdict
 from analysis.errors import UserError
 from analysis.run_rules import Control
 from projects.acquiring.checks import checks, record_run, run_text, samples_in_doubt
 from projects.acquiring.worklist import id_list
-from projects.records import Scan
+from projects.predicting import rounded
+from projects.records import Result, Scan
 from projects.store import Project
 
 
@@ -44,3 +47,15 @@ def checked(project: Project, scans: list[Scan]) -> Outcome:
         suspects += samples_in_doubt(project, run)
         failed |= run.control is Control.FAILED
     return outcome + since_last_good("check", list(dict.fromkeys(suspects))) if failed else outcome
+
+
+def result_text(project: Project, result: Result) -> str:
+    """Such as "urea 10.2 ± 0.9 %: OK"."""
+    saved, words = project.models[result.model], Verdict(result.verdict).words
+    if result.value is None or result.lower is None or result.upper is None:
+        return f"{saved.property}, no value: {words}"
+    below, above = result.value - result.lower, result.upper - result.value
+    value, lower, upper = rounded(result.value, result.lower, result.upper)
+    half = f"{max(below, above):.{len(value.partition('.')[2])}f}"
+    interval = f"± {half}" if math.isclose(below, above, rel_tol=0.05) else f"({lower} to {upper})"
+    return f"{f'{saved.property} {value} {interval} {saved.unit}'.strip()}: {words}"

@@ -1,8 +1,10 @@
 """Where a field sample was taken, and how that carries forward to the next."""
 
 import re
+from collections.abc import Iterator
 
 from analysis.errors import UserError
+from projects.records import Scan
 from projects.store import Project
 from projects.tables import parse_number
 from projects.tables.numbers import number_text
@@ -50,3 +52,56 @@ def place_id(fields: dict[str, str]) -> str:
     """An ID for a sample that has no label of its own."""
     parts = [fields.get(name, "").strip() for name in PLACE_FIELDS[:3]]
     return "_".join(filter(None, parts)) if parts[0] else ""
+
+
+def last_measured(project: Project) -> Scan | None:
+    return next((scan for scan in reversed(list(project.scans)) if "measurement" in scan.settings), None)
+
+
+def last_state(project: Project) -> str:
+    scan = last_measured(project)
+    return scan.fields.get(STATE_FIELD, "") if scan else ""
+
+
+class CarriedPlace:
+    """What the next sample's place will be: what was typed for it, or else what follows from the last."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._last: dict[str, str] = {}
+        self._typed: dict[str, str] = {}
+
+    @classmethod
+    def resumed(cls, project: Project, last_is_unfinished: bool) -> "CarriedPlace":
+        carried = cls(project)
+        if scan := last_measured(project):
+            carried.advance(project.samples[scan.sample].fields)
+            if last_is_unfinished:
+                carried._typed = dict(carried._last)
+        return carried
+
+    def type(self, name: str, text: str) -> None:
+        self._typed[name] = text
+
+    def advance(self, fields: dict[str, str]) -> None:
+        """A sample with these fields has been measured."""
+        self._last, self._typed = {name: fields.get(name, "") for name in PLACE_FIELDS}, {}
+
+    def shown(self, own: dict[str, str]) -> dict[str, str]:
+        """`own` is what the next sample has in the project already."""
+        given = {name: own[name] for name in PLACE_FIELDS if name in own} | self._typed
+        last = dict.fromkeys(PLACE_FIELDS, "") | self._last
+        place = last | given
+        if place["site"].strip() != last["site"]:  # Another site never inherits coordinates.
+            earlier = next(self._at(site=place["site"]), {})
+            place |= {name: earlier.get(name, "") for name in ("latitude", "longitude")}
+        if all(place[name].strip() == last[name] for name in ("site", "core")):
+            place["depth"] = next_depth(self._project, last["depth"])
+        else:  # A new core starts where the last one did.
+            place["depth"] = next(self._at(site=last["site"], core=last["core"]), {}).get("depth", "")
+        return place | given
+
+    def _at(self, **where: str) -> Iterator[dict[str, str]]:
+        for sample in self._project.samples if where["site"] else ():
+            if all(sample.fields.get(name, "") == text.strip() for name, text in where.items()):
+                yield sample.fields

@@ -7,6 +7,8 @@ from analysis.errors import UserError
 from instrument.interface import Dark, Disconnected
 from projects.acquiring.bench import Bench, Request
 from projects.acquiring.outcome import Outcome
+from projects.acquiring.watching import collect
+from projects.acquiring.worklist import id_list
 from projects.records import Scan
 
 TRIES = 3
@@ -44,10 +46,22 @@ class Series:
 
     def measure(self, requests: list[Request]) -> Iterator[list[Scan]]:
         """Yields each sample's scans once they are on the disk."""
+        if self.bench.feed:
+            yield from self._await_files([request.sample_id for request in requests])
+            return
         for request in requests:
             if self.bench.white_age_s is None or self.bench.white_is_old:
                 self.take_references()
             yield self._measure_one(request)
+
+    def _await_files(self, sample_ids: list[str]) -> Iterator[list[Scan]]:
+        assert self.bench.feed
+        self.tell(f"Waiting for a new file for each of: {id_list(sample_ids)}.")
+        while sample_ids:
+            if outcome := collect(self.bench, sample_ids):
+                self.tell(outcome.text)
+                yield from outcome.finished
+            self.bench.host.wait(self.bench.feed.poll_interval_s)
 
     def _measure_one(self, request: Request) -> list[Scan]:
         bench = self.bench

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from analysis.errors import UserError
 from projects.acquiring.place import STATE_FIELD
-from projects.records import Sample, Scan, replace
+from projects.records import Sample, Scan, replace, short_time
 from projects.samples.editing import counted
 from projects.store import Project
 from projects.tables import read_table
@@ -114,5 +114,5 @@ def used_id_warning(project: Project, sample_id: str, state: str) -> str:
     )
     if not scans:
         return ""
-    when = f", last on {scans[-1].time[:16].replace('T', ' at ')}" if scans[-1].time else ""
+    when = f", last on {short_time(scans[-1].time)}" if scans[-1].time else ""
     return f"{sample_id} is already used: {counted(len(scans), 'scan')}{when}."

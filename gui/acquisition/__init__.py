@@ -1,0 +1,1 @@
+"""The acquisition panel, which stays in view beside the tabs."""

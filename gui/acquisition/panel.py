@@ -1,0 +1,198 @@
+"""The acquisition panel: connect, reference, measure, and read the result."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QApplication, QFrame, QScrollArea
+
+from analysis.charts import Table
+from gui.acquisition.actions import BenchMenu
+from gui.acquisition.dialogs import Dialog
+from gui.acquisition.instrument_box import InstrumentBox
+from gui.acquisition.link import BenchLink
+from gui.acquisition.live_view import LiveView
+from gui.acquisition.references_box import ReferencesBox
+from gui.acquisition.sample_box import SampleBox
+from gui.acquisition.simulator_box import SimulatorBox
+from gui.plots.table_view import TableView
+from gui.widgets import button, column, holding, label, menu_button, row, set_role, tip_text
+from gui.workspace import Workspace
+from instrument.drivers.simulator import NirSimulator
+from instrument.host import Clock
+from instrument.interface import Dark, Spectrometer
+from instrument.simulator.spectrometer import SimulatedSpectrometer
+from projects.acquiring.bench import Bench
+from projects.acquiring.outcome import Outcome, result_text
+from projects.acquiring.rules import remembered_rules
+from projects.acquiring.series import Series
+from projects.acquiring.status import Next
+from projects.acquiring.worker import Report
+from projects.preferences import preference
+from projects.records import Result
+
+WIDTH_PX = 340
+ANSWERS_HEIGHT_PX = 96
+ADVICE = {
+    Next.EXPOSE: "Put the white panel under the probe, and press Auto exposure.",
+    Next.DARK: "Cap the probe, and press Dark.",
+    Next.WHITE: "Put the white panel or the blank in place, and take the white.",
+}
+
+
+class AcquisitionPanel(QScrollArea):
+    """Call `shut_down` before the project closes."""
+
+    def __init__(self, workspace: Workspace, clock: Clock | None = None) -> None:
+        super().__init__(widgetResizable=True)
+        self.setObjectName("acquisition")
+        self.setFixedWidth(WIDTH_PX)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._workspace = workspace
+        self._step = Next.CONNECT
+        self._shown_results: Sequence[Result] = ()
+        self._suspects: tuple[str, ...] = ()
+        link = self.link = BenchLink(workspace, remembered_rules(in_field=False), clock or Clock(), self)
+        self.instrument, self.simulator = InstrumentBox(workspace, link), SimulatorBox(link)
+        self.live_view, self.references = LiveView(workspace, link), ReferencesBox(link)
+        self.samples = SampleBox(workspace, link)
+        self.menu = BenchMenu(self, workspace, link, self.instrument, self.samples)
+        self.message = label("", "check", wrap=True, name="message")
+        self.message.setMinimumWidth(1)  # A long ID or path must not widen the panel.
+        self._cancel = button("Cancel", link.cancel, tip="Esc", name="cancel")
+        self._cancel.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._list = button("List…", self._list_suspects, name="list_suspects")
+        self._results = column()
+        self._lay_out()
+        self._add_keys()
+        self.references.pressed.connect(self.samples.take_focus)
+        self.samples.told.connect(self._tell)
+        self.instrument.driver_changed.connect(self._show_status)
+        link.reported.connect(self._show_report)
+        link.started.connect(self._show_busy)
+        workspace.results_ready.connect(self._show_results)
+        workspace.changed.connect(self._on_change)
+        self.menu.in_field.setChecked(bool(preference("in_field", False)))
+        self._tell(Outcome())
+        self._show_status()
+
+    def _lay_out(self) -> None:
+        more = menu_button("More", {}, "more")
+        more.setMenu(self.menu)
+        # With room kept for the answers, the buttons above them stay where they are.
+        answers = row(column(row((self.message, 1), self._list, self._cancel), self._results, None))
+        answers.addStrut(ANSWERS_HEIGHT_PX)
+        layout = column(
+            self.instrument,
+            self.simulator,
+            (self.live_view, 1),
+            row((self.live_view.view, 1), self.live_view.live, more),
+            self.instrument.settings_area,
+            self.references,
+            self.samples,
+            answers,
+            margin=8,
+        )
+        self.setWidget(holding(layout))
+
+    def _add_keys(self) -> None:
+        """They work wherever the focus is in the window."""
+        steps = self.references.buttons
+        keys = {
+            "F4": self.samples.take_focus,
+            "F5": self.instrument.connect_button.click,
+            "F6": steps[Next.EXPOSE].click,
+            "F7": steps[Next.DARK].click,
+            "F8": steps[Next.WHITE].click,
+            "F9": self.samples.measure,
+            "Ctrl+F9": self.samples.finish,
+            "Shift+F9": lambda: self.samples.finish(keep_all=True),
+        }
+        for key, action in keys.items():
+            QShortcut(QKeySequence(key), self, action, autoRepeat=False)
+        QShortcut(
+            QKeySequence("Esc"), self, self.link.cancel, context=Qt.ShortcutContext.WidgetWithChildrenShortcut
+        )
+
+    def start_simulator(self) -> None:
+        """For the demo: connected and referenced, with a mixture under the probe that no model has seen."""
+        self.instrument.choice.setCurrentIndex(self.instrument.choice.findData(NirSimulator.name))
+        self.simulator.choice.setCurrentIndex(self.simulator.choice.findData("sandy loam A"))
+
+        def start(bench: Bench) -> Outcome:
+            chosen, bench.chosen_specimen = bench.chosen_specimen, None
+            bench.connect(NirSimulator, "", NirSimulator.settings_class())
+            Series(bench).take_references()
+            bench.choose_specimen(chosen)
+            return Outcome("The simulator is ready. Change the soil or its urea, and watch the prediction.")
+
+        self.link.request("Starting the simulator", start)
+
+    def shut_down(self) -> None:
+        self.link.shut_down()
+
+    def _show_status(self) -> None:
+        driver = self.instrument.driver
+        self.simulator.setVisible(issubclass(driver, SimulatedSpectrometer))
+        is_spectrometer = issubclass(driver, Spectrometer)
+        for part in (self.references, self.samples):
+            part.setVisible(is_spectrometer)
+        self.references.show_status(self.link.status, getattr(driver, "dark", Dark.BUILT_IN))
+        self._cancel.setVisible(bool(self.link.busy))
+
+    def _show_busy(self) -> None:
+        self._tell(Outcome(f"{self.link.busy}…"))
+        self._cancel.show()
+
+    def _show_report(self, report: Report) -> None:
+        step, outcome = report.status.next, report.outcome
+        if outcome or report.request or step is not self._step:
+            outcome = outcome or Outcome()
+            self._tell(outcome if outcome.warning else outcome + Outcome(ADVICE.get(step, "")))
+            if report.status.open_id or outcome.finished:
+                self._show_results([])  # The last sample's result must not pass for this one's.
+            for scans in outcome.finished:
+                if scans[0].uuid in self._workspace.project.scans:
+                    self._workspace.sample_measured.emit(scans)
+        if report.request and step is not Next.CONNECT and self._step is Next.CONNECT:
+            self.samples.take_focus()
+        self._step = step
+        self._show_status()
+
+    def _tell(self, outcome: Outcome) -> None:
+        self.message.setText(f"Warning: {outcome.text}" if outcome.warning else outcome.text)
+        set_role(self.message, "check" if outcome.warning else "")
+        self._suspects = outcome.suspects
+        self._list.setVisible(bool(outcome.suspects))
+        if outcome.warning:
+            QApplication.beep()  # The technician's eyes are on the dish.
+
+    def _list_suspects(self) -> None:
+        project, table = self._workspace.project, TableView("suspects")
+        self._workspace.pick(sample.uuid for name in self._suspects for sample in project.samples.by(name))
+        table.show_table(
+            Table("Samples to measure again", ("Sample",), tuple((name,) for name in self._suspects))
+        )
+        Dialog(self, "Samples in doubt", label(self.message.text(), wrap=True), (table, 1)).open()
+
+    def _on_change(self, tables: set[str]) -> None:
+        if "samples" in tables or "results" in tables:
+            self._show_results(self._shown_results)
+
+    def _show_results(self, results: Sequence[Result]) -> None:
+        while item := self._results.takeAt(0):
+            if old := item.widget():
+                old.hide()
+                old.deleteLater()
+        project = self._workspace.project
+        self._shown_results = results
+        for shown in results:
+            if result := project.results.get(shown.uuid):  # As it is now, after any rename.
+                text = f"{project.samples[result.sample].sample_id}   {result_text(project, result)}"
+                line = label(text, result.verdict, wrap=True, name="result")
+                line.setMinimumWidth(1)
+                line.setStyleSheet("font-weight: 600")
+                line.setToolTip(tip_text(result.reason))
+                self._results.addWidget(line)
+                line.show()
