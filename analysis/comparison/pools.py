@@ -1,5 +1,6 @@
 """Where trials run: on this machine's cores, or on a Dask cluster."""
 
+import asyncio
 import logging
 import warnings
 from collections import deque
@@ -9,13 +10,12 @@ from typing import Any, TypeVar
 
 from analysis.comparison.trials import Trial, run_trial
 from analysis.errors import UserError
-from analysis.workers import POLL_S, process_pool
+from analysis.workers import POLL_S, TASKS_PER_WORKER, Processes
 
 K = TypeVar("K")
 Arguments = tuple[Any, ...]
 CONNECT_S = 10
-# Enough in hand that no worker waits, and few enough that cheap models stay first and memory stays small.
-TASKS_PER_WORKER = 3
+SILENCE_S = 60
 CRASHED = "Its worker stopped without an answer, perhaps for lack of memory."
 
 
@@ -74,10 +74,10 @@ class Cores(Pool):
         from joblib import cpu_count
 
         self.size = min(count or cpu_count(), cpu_count())
-        self._pool: Any = None
+        self._pool: Processes | None = None
 
     def submit(self, arguments: Arguments) -> Future[Trial]:
-        self._pool = self._pool or process_pool(self.size)
+        self._pool = self._pool or Processes(self.size)
         try:
             return self._pool.submit(run_trial, *arguments)
         except BrokenExecutor:
@@ -89,8 +89,17 @@ class Cores(Pool):
 
     def close(self) -> None:
         if self._pool:
-            self._pool.shutdown(kill_workers=True)
+            self._pool.stop()
             self._pool = None
+
+
+async def _greet(address: str) -> None:
+    """Dask's client waits for ever on a port that is open but not a scheduler's, such as the dashboard's."""
+    from distributed import Security
+    from distributed.comm import connect
+
+    connecting = connect(address, timeout=CONNECT_S, **Security().get_connection_args("client"))
+    await (await asyncio.wait_for(connecting, CONNECT_S)).close()
 
 
 class Cluster(Pool):
@@ -105,10 +114,12 @@ class Cluster(Pool):
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Its tracebacks are not for users.
         warnings.filterwarnings("ignore", "Sending large graph")
         try:
+            asyncio.run(_greet(address))
             self._client = Client(address, timeout=CONNECT_S, set_as_default=False)
-        except (OSError, ValueError, TypeError, AssertionError) as error:
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            cause = str(error) or "timed out"
             raise UserError(
-                f"No Dask scheduler answers at {address} ({error}). An address looks like tcp://HOST:8786."
+                f"No Dask scheduler answers at {address} ({cause}). An address looks like tcp://HOST:8786."
             ) from None
         self._executor = self._client.get_executor(pure=False)
         self.look()
@@ -121,7 +132,7 @@ class Cluster(Pool):
 
     def look(self) -> None:
         try:
-            threads = sum(self._client.nthreads().values())
+            threads = sum(self._client.nthreads(callback_timeout=SILENCE_S).values())
         except Exception as error:
             raise self._lost(error) from None
         self.size = max(threads, 1)

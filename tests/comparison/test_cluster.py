@@ -76,10 +76,19 @@ def test_an_empty_cluster_is_waited_for_and_a_lost_one_is_reported(scheduler, mo
         small_comparison(simulated(), "plsr").run(Ranking(), pool, {}, Progress(close_scheduler))
 
 
-def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
+@pytest.mark.parametrize("address", ["foo://127.0.0.1:1", "127.0.0.1:x"])
+def test_a_malformed_address_is_refused(address):
+    with pytest.raises(UserError, match="An address looks like"):
+        Cluster(address)
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+def test_a_port_that_is_no_scheduler_is_named(monkeypatch, is_open):
     monkeypatch.setattr(pools, "CONNECT_S", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
+        if is_open:
+            silent.listen()
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(UserError, match=f"No Dask scheduler answers at {address}"):
             Cluster(address)

@@ -1,5 +1,6 @@
 import json
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -16,7 +17,7 @@ from analysis.regressors.forest import Forest, Trees, flatten
 from analysis.regressors.lasso import Lasso
 from analysis.spectra import Axis, Quantity, Spectra
 from analysis.training import Training
-from analysis.workers import without_blocking
+from analysis.workers import TASKS_PER_WORKER, Processes, without_blocking
 
 REGRESSORS = [Lasso(), Forest(trees=25), Cubist(committees=3)]
 each_regressor = pytest.mark.parametrize("regressor", REGRESSORS, ids=lambda regressor: regressor.frozen_kind)
@@ -161,9 +162,15 @@ def test_constant_data_predict_the_mean(regressor, count):
     np.testing.assert_allclose(flat_x.predict(spectra_of(x)), y.mean(), atol=0.4 * y.std())
 
 
-def test_a_background_thread_fits_in_a_process_that_cancel_stops():
-    import time
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_workers_stop_cleanly_with_tasks_in_hand():
+    processes = Processes(1)
+    futures = [processes.submit(time.sleep, 1000) for _ in range(TASKS_PER_WORKER)]
+    processes.stop()
+    assert all(future.exception() for future in futures)
 
+
+def test_a_background_thread_fits_in_a_process_that_cancel_stops():
     def cancel(fraction, text):
         raise Cancelled
 
