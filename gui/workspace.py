@@ -96,6 +96,8 @@ class Workspace(QObject):
     ) -> None:
         """The present project stays open if this one cannot be opened."""
         if self.project.is_open and path.resolve() == self.project.path:
+            if then:
+                then()
             return
 
         def opened(project: Project) -> None:

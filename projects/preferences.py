@@ -45,3 +45,10 @@ def recent_projects() -> list[Path]:
 def remember_project(path: Path) -> None:
     paths = [path, *(other for other in recent_projects() if other != path)]
     set_preference("recent_projects", [str(path) for path in paths[:RECENT_PROJECT_COUNT]])
+
+
+def first_project() -> Path:
+    """Where scans go until the user chooses a project, so that none is ever unsaved."""
+    documents = Path(platformdirs.user_documents_dir())
+    is_usual = documents.is_dir() and "LOAMLIGHT_HOME" not in os.environ
+    return (documents if is_usual else user_folder()) / "My soils.h5"

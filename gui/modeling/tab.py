@@ -15,7 +15,19 @@ class ModelingTab(QTabWidget):
         self._workspace = workspace
         self.calibrate = CalibratePage(workspace)
         self.addTab(self.calibrate, "Calibrate")
+        self.addTab(Lazy(self._selection_page), "Band selection")
+        self.addTab(Lazy(self._compare_page), "Compare")
         self.addTab(Lazy(self._models_page), "Saved models")
+
+    def _selection_page(self) -> QWidget:
+        from gui.modeling.selection_page import SelectionPage
+
+        return SelectionPage(self._workspace)
+
+    def _compare_page(self) -> QWidget:
+        from gui.modeling.compare_page import ComparePage
+
+        return ComparePage(self._workspace)
 
     def _models_page(self) -> QWidget:
         (page := ModelsPage(self._workspace)).recipe_wanted.connect(self._edit)

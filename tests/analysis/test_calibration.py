@@ -1,4 +1,6 @@
 from dataclasses import replace
+from types import NoneType
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -142,7 +144,9 @@ def test_every_method_has_help_and_no_setting_that_toml_would_lose(method):
     assert method.help_text()
     # TOML has no None, so an empty setting must be the default.
     assert all(
-        field.default is None for field in method.model_fields.values() if "None" in str(field.annotation)
+        field.default is None
+        for field in method.model_fields.values()
+        if NoneType in get_args(field.annotation)
     )
 
 

@@ -57,3 +57,14 @@ def show(qtbot, workspace):
         return widget
 
     return show
+
+
+@pytest.fixture
+def window(workspace, show):
+    """The whole window, on a simulated clock."""
+    from gui.window import MainWindow
+    from instrument.host import SimulatedClock
+
+    window = show(MainWindow(workspace, SimulatedClock()), 1366, 700)
+    yield window
+    window.panel.shut_down()

@@ -1,0 +1,179 @@
+"""The menu bar."""
+
+import threading
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QTabWidget
+
+import resources
+from analysis.errors import UserError
+from analysis.progress import Progress
+from gui.samples import transfer_dialogs
+from gui.theme import apply_theme
+from gui.widgets import ask_open_paths, ask_save_path, menu_text, tip_text
+from gui.workspace import Workspace
+from gui.writing import ask_to_write
+from projects.log import log_file
+from projects.preferences import preference, recent_projects, set_preference
+from projects.store import HistoryEntry
+
+PROJECT_FILTER = "Loamlight projects (*.h5)"
+_ONE_AT_A_TIME = threading.Lock()
+THEMES = {"As the system": "system", "Light": "light", "Dark": "dark"}
+
+
+class Menus(QObject):
+    demo_wanted = Signal()
+
+    def __init__(self, window: QMainWindow, workspace: Workspace, tabs: QTabWidget) -> None:
+        super().__init__(window)
+        self._window, self._workspace = window, workspace
+        bar = window.menuBar()
+        self._fill_file(bar.addMenu("&File"))
+        edit = bar.addMenu("&Edit")
+        self.undo = self._add(edit, "Undo", lambda: self._revert(workspace.project.next_undo), "Ctrl+Z")
+        self.redo = self._add(
+            edit, "Redo", lambda: self._revert(workspace.project.next_redo), "Ctrl+Y", "Ctrl+Shift+Z"
+        )
+        self._add(edit, "&History…", self._show_history)
+        self._fill_view(bar.addMenu("&View"), tabs)
+        guide = bar.addMenu("&Help")
+        self._add(guide, "User &guide", self._show_guide, "F1")
+        self._add(guide, "Open the simulated &demo", self.demo_wanted.emit)
+        self._add(guide, "&About Loamlight", self._show_about)
+        workspace.changed.connect(self._name_undo)
+        self._name_undo()
+
+    def take_files(self, paths: list[Path]) -> None:
+        """Opens a project, loads a model file, or imports whatever else was dropped."""
+        suffix = paths[0].suffix.lower() if len(paths) == 1 else ""
+        if suffix == ".h5":
+            self._workspace.open_project(paths[0])
+        elif suffix == ".loam":
+            from gui.modeling.models_page import load_model_file
+
+            load_model_file(self._workspace, paths[0])
+        else:
+            transfer_dialogs.import_files(self._workspace, self._window, paths)
+
+    def _add(self, menu: QMenu, text: str, action: Callable[[], object], *keys: str) -> QAction:
+        added = menu.addAction(text, lambda: action())
+        added.setShortcuts([QKeySequence(key) for key in keys])
+        return added
+
+    def _fill_file(self, menu: QMenu) -> None:
+        here = self._workspace, self._window
+        self._add(
+            menu,
+            "&New project…",
+            lambda: ask_save_path(self._window, "New project", PROJECT_FILTER, self._create, "Soils"),
+            "Ctrl+N",
+        )
+        self._add(
+            menu,
+            "&Open project…",
+            lambda: self._ask_project("Open a project", self._workspace.open_project),
+            "Ctrl+O",
+        )
+        self.recent = menu.addMenu("Open &recent")
+        self.recent.aboutToShow.connect(self._list_recent)
+        self._add(menu, "Save a &copy…", self._save_copy, "Ctrl+Shift+S")
+        self._add(
+            menu,
+            "&Merge another project…",
+            lambda: self._ask_project("Merge a project into this one", self._merge),
+        )
+        menu.addSeparator()
+        self._add(menu, "&Import spectra…", partial(transfer_dialogs.import_files, *here), "Ctrl+I")
+        self._add(menu, "Import a &lab table…", partial(transfer_dialogs.import_lab_table, *here))
+        self._add(menu, "&Export scans…", partial(transfer_dialogs.export_scans, *here), "Ctrl+E")
+        self._add(menu, "Export results for a LIM&S…", partial(transfer_dialogs.export_results, *here))
+        menu.addSeparator()
+        self._add(menu, "&Quit", self._window.close, "Ctrl+Q")
+
+    def _fill_view(self, menu: QMenu, tabs: QTabWidget) -> None:
+        for index in range(tabs.count()):
+            self._add(menu, tabs.tabText(index), partial(tabs.setCurrentIndex, index), f"Ctrl+{index + 1}")
+        menu.addSeparator()
+        themes = QActionGroup(self)
+        for text, theme in THEMES.items():
+            action = themes.addAction(self._add(menu, text, partial(self._use_theme, theme)))
+            action.setCheckable(True)
+            action.setChecked(theme == preference("theme", "system"))
+
+    def _use_theme(self, theme: str) -> None:
+        set_preference("theme", theme)
+        apply_theme(theme)
+
+    def _ask_project(self, title: str, on_path: Callable[[Path], object]) -> None:
+        ask_open_paths(self._window, title, PROJECT_FILTER, lambda paths: on_path(paths[0]))
+
+    def _create(self, path: Path) -> None:
+        if path.exists():
+            self._workspace.show_error(UserError(f"{path} exists already. Open it, or choose another name."))
+        else:
+            self._workspace.open_project(path, create=True)
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        for path in recent_projects():
+            self._add(self.recent, menu_text(str(path)), partial(self._workspace.open_project, path))
+
+    def _save_copy(self) -> None:
+        project = self._workspace.project
+        name = f"{project.path.stem} copy"
+        ask_to_write(
+            self._workspace,
+            self._window,
+            "Save a copy",
+            PROJECT_FILTER,
+            name,
+            lambda path, _: project.save_copy(path),
+        )
+
+    def _merge(self, path: Path) -> None:
+        from gui.samples.merge_dialog import MergeDialog
+
+        MergeDialog(self._workspace, path, self._window).open()
+
+    def _show_history(self) -> None:
+        from gui.samples.history_dialog import HistoryDialog
+
+        HistoryDialog(self._workspace, self._window).open()
+
+    def _name_undo(self) -> None:
+        project = self._workspace.project
+        for action, verb, entry in (
+            (self.undo, "&Undo", project.next_undo()),
+            (self.redo, "&Redo", project.next_redo()),
+        ):
+            what = entry.action.removeprefix("Undo: ").removeprefix("Redo: ") if entry else ""
+            action.setText(f"{verb} {menu_text(what[:50])}".strip())
+            action.setEnabled(entry is not None)
+
+    def _revert(self, next_entry: Callable[[], HistoryEntry | None]) -> None:
+        project = self._workspace.project
+
+        def work(progress: Progress) -> str:
+            with _ONE_AT_A_TIME:  # So that keys pressed in a hurry each take back one more change.
+                if entry := next_entry():
+                    project.revert(entry)
+                return project.history[-1].action if entry else ""
+
+        self._workspace.jobs.start("", work, self._workspace.notify)
+
+    def _show_guide(self) -> None:
+        from gui.guide import Guide
+
+        Guide(self._window).show()
+
+    def _show_about(self) -> None:
+        text = (
+            f"Loamlight {resources.VERSION}: soil spectroscopy, from white reference to checked result. "
+            f"Its source is under the MIT licence. It uses Qt (LGPL-3.0) and Cubist (GPL-3.0). The log is {log_file()}."
+        )
+        QMessageBox.about(self._window, "About Loamlight", tip_text(text))
