@@ -174,6 +174,7 @@ class Menus(QObject):
     def _show_about(self) -> None:
         text = (
             f"Loamlight {resources.VERSION}: soil spectroscopy, from white reference to checked result. "
-            f"Its source is under the MIT licence. It uses Qt (LGPL-3.0) and Cubist (GPL-3.0). The log is {log_file()}."
+            f"Its source is under the MIT licence. It uses Qt (LGPL-3.0) and Cubist (GPL-3.0). "
+            f"The log is {log_file()}."
         )
         QMessageBox.about(self._window, "About Loamlight", tip_text(text))
