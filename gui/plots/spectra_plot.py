@@ -39,7 +39,7 @@ class SpectraPlot(Plot):
         super().__init__(title)
         self._workspace = workspace
         self._curves: list[pg.PlotCurveItem] = []
-        self._spectra: Spectra | None = None
+        self.spectra: Spectra | None = None
         self._uuids: Sequence[str] = ()
         self._scale: object = None
         self._front = pg.PlotCurveItem(antialias=True)
@@ -59,7 +59,7 @@ class SpectraPlot(Plot):
         """At most `rows_to_draw` of them are drawn. None empties the plot."""
         while self._curves:
             self.item.removeItem(self._curves.pop())
-        self._spectra, self._uuids = spectra, sample_uuids
+        self.spectra, self._uuids = spectra, sample_uuids
         colouring = colouring or Colouring.plain(len(spectra or ()))
         self.set_legend(colouring.legend, colouring.heading)
         if spectra:
@@ -94,12 +94,12 @@ class SpectraPlot(Plot):
         self._front.setData(**joined, pen=pg.mkPen(series_colour(0)), antialias=True)
 
     def on_click(self, x: float, y: float, adds: bool) -> None:
-        if not (self._workspace and self._spectra and len(self._uuids)):
+        if not (self._workspace and self.spectra and len(self._uuids)):
             return
-        rows = rows_to_draw(len(self._spectra))
-        band = np.abs(self._spectra.axis.positions - x).argmin()
+        rows = rows_to_draw(len(self.spectra))
+        band = np.abs(self.spectra.axis.positions - x).argmin()
         gaps_px = (
-            np.nan_to_num(np.abs(self._spectra.values[rows, band] - y), nan=np.inf)
+            np.nan_to_num(np.abs(self.spectra.values[rows, band] - y), nan=np.inf)
             / self.item.vb.viewPixelSize()[1]
         )
         hit = {self._uuids[rows[gaps_px.argmin()]]} if gaps_px.min() <= PICK_DISTANCE_PX else set()
@@ -115,4 +115,4 @@ class SpectraPlot(Plot):
     def _show_picked(self) -> None:
         picked = self._workspace.picked_samples if self._workspace else ()
         rows = [row for row, uuid in enumerate(self._uuids) if uuid in picked]
-        self.highlight(self._spectra.rows(rows[:MOST_HIGHLIGHTS]) if self._spectra and rows else None)
+        self.highlight(self.spectra.rows(rows[:MOST_HIGHLIGHTS]) if self.spectra and rows else None)
