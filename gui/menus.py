@@ -13,6 +13,7 @@ import resources
 from analysis.errors import UserError
 from analysis.progress import Progress
 from gui.samples import transfer_dialogs
+from gui.samples.tab import SamplesTab
 from gui.theme import apply_theme
 from gui.widgets import ask_open_paths, ask_save_path, menu_text, tip_text
 from gui.workspace import Workspace
@@ -29,9 +30,11 @@ THEMES = {"As the system": "system", "Light": "light", "Dark": "dark"}
 class Menus(QObject):
     demo_wanted = Signal()
 
-    def __init__(self, window: QMainWindow, workspace: Workspace, tabs: QTabWidget) -> None:
+    def __init__(
+        self, window: QMainWindow, workspace: Workspace, tabs: QTabWidget, samples: SamplesTab
+    ) -> None:
         super().__init__(window)
-        self._window, self._workspace = window, workspace
+        self._window, self._workspace, self._samples = window, workspace, samples
         bar = window.menuBar()
         self._fill_file(bar.addMenu("&File"))
         edit = bar.addMenu("&Edit")
@@ -39,7 +42,7 @@ class Menus(QObject):
         self.redo = self._add(
             edit, "Redo", lambda: self._revert(workspace.project.next_redo), "Ctrl+Y", "Ctrl+Shift+Z"
         )
-        self._add(edit, "&History…", self._show_history)
+        self._add(edit, "&History…", samples.show_history)
         self._fill_view(bar.addMenu("&View"), tabs)
         guide = bar.addMenu("&Help")
         self._add(guide, "User &guide", self._show_guide, "F1")
@@ -85,7 +88,7 @@ class Menus(QObject):
         self._add(
             menu,
             "&Merge another project…",
-            lambda: self._ask_project("Merge a project into this one", self._merge),
+            self._samples.ask_to_merge,
         )
         menu.addSeparator()
         self._add(menu, "&Import spectra…", partial(transfer_dialogs.import_files, *here), "Ctrl+I")
@@ -134,16 +137,6 @@ class Menus(QObject):
             name,
             lambda path, _: project.save_copy(path),
         )
-
-    def _merge(self, path: Path) -> None:
-        from gui.samples.merge_dialog import MergeDialog
-
-        MergeDialog(self._workspace, path, self._window).open()
-
-    def _show_history(self) -> None:
-        from gui.samples.history_dialog import HistoryDialog
-
-        HistoryDialog(self._workspace, self._window).open()
 
     def _name_undo(self) -> None:
         project = self._workspace.project

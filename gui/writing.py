@@ -9,6 +9,8 @@ from analysis.progress import Progress
 from gui.widgets import ask_save_path
 from gui.workspace import Workspace
 
+PDF_FILTER = "PDF document (*.pdf)"
+
 
 def ask_to_write(
     workspace: Workspace,

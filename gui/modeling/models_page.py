@@ -16,7 +16,7 @@ from gui.modeling.model_view import ModelView
 from gui.plots.table_view import TABLE_FILTERS, TableView
 from gui.widgets import OrEmpty, ask_open_paths, ask_text, button, column, holding, menu_button, row
 from gui.workspace import Workspace
-from gui.writing import ask_to_write
+from gui.writing import PDF_FILTER, ask_to_write
 from projects.models import (
     MODEL_SUFFIX,
     delete_model,
@@ -53,10 +53,19 @@ class ModelsPage(QWidget):
         self.list.setFixedHeight(LIST_HEIGHT_PX)
         self.list.horizontalHeader().setStretchLastSection(True)
         self.list.rows_selected.connect(self._show_selected)
-        exports = {"Model file…": self._export, "Coefficients…": self._export_coefficients}
-        more = {"Edit its recipe": self._edit_recipe, "Delete…": self._delete}
+        exports = {
+            "Calibration report…": self._export_report,
+            "Model file…": self._export,
+            "Coefficients…": self._export_coefficients,
+        }
+        more = {
+            "Carry to another instrument or to moist soil…": self._transfer,
+            "Edit its recipe": self._edit_recipe,
+            "Delete…": self._delete,
+        }
         self._actions = holding(
             row(
+                button("Validate…", self._with_model(self._validate), name="validate-model"),
                 menu_button(
                     "Export", {title: self._with_model(act) for title, act in exports.items()}, "export-model"
                 ),
@@ -108,6 +117,28 @@ class ModelsPage(QWidget):
     def _load(self, saved: SavedModel, then: Callable[[Model], object]) -> None:
         project = self._workspace.project
         self._workspace.jobs.start("", lambda progress: load_model(project, saved), then, key=self)
+
+    def _validate(self, saved: SavedModel) -> None:
+        from gui.modeling.validation_dialog import ValidationDialog
+
+        ValidationDialog(self._workspace, saved, self).open()
+
+    def _transfer(self, saved: SavedModel) -> None:
+        from gui.modeling.transfer_dialog import TransferDialog
+
+        TransferDialog(self._workspace, saved, self).open()
+
+    def _export_report(self, saved: SavedModel) -> None:
+        project = self._workspace.project
+
+        def write(path: Path, progress: Progress) -> None:
+            from projects.reports.calibration import write_calibration_report
+
+            write_calibration_report(project, saved, path, progress)
+
+        ask_to_write(
+            self._workspace, self, "Calibration report", PDF_FILTER, f"{saved.name} calibration", write
+        )
 
     def _export(self, saved: SavedModel) -> None:
         project, models = self._workspace.project, self._selected()

@@ -1,5 +1,7 @@
 """The stored results."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -9,9 +11,10 @@ from PySide6.QtWidgets import QWidget
 from analysis.charts import Table
 from analysis.progress import Progress
 from gui.plots.table_view import TABLE_FILTERS, TableView
-from gui.widgets import OrEmpty, column, label, menu_button, row
+from gui.samples import transfer_dialogs
+from gui.widgets import OrEmpty, button, column, label, menu_button, row
 from gui.workspace import Workspace
-from gui.writing import ask_to_write
+from gui.writing import PDF_FILTER, ask_to_write
 from projects.predicting import predict_samples, results_for_reading, results_table
 from projects.records import Result
 from projects.tables import write_table
@@ -35,12 +38,21 @@ class ResultsView(QWidget):
             "All samples": lambda: self._predict(False),
             "The picked samples": lambda: self._predict(True),
         }
-        exports = {"All results as a table…": self._ask_to_export}
+        exports: dict[str, Callable[[], object]] = {
+            "All results as a table…": self._ask_to_export,
+            "For a LIMS…": partial(transfer_dialogs.export_results, workspace, self),
+            "Batch report of the selected or latest…": self._ask_for_report,
+        }
+        self._trace = button(
+            "Trace…", self._show_trace, tip="How the selected result came about", name="trace"
+        )
+        self._trace.setEnabled(False)
+        self.table.row_activated.connect(self._show_trace)
         buttons = (
             menu_button("Predict stored scans", predict, "predict-stored"),
             menu_button("Export", exports, "export-results"),
         )
-        self.setLayout(column(row(self._heading, None, *buttons), (self._content, 1)))
+        self.setLayout(column(row(self._heading, None, self._trace, *buttons), (self._content, 1)))
         workspace.changed.connect(self._project_changed)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -63,12 +75,14 @@ class ResultsView(QWidget):
     def _show(self, results: list[Result], table: Table) -> None:
         self._listed, count = results, len(self._workspace.project.results)
         self.table.show_table(table)
+        self._trace.setEnabled(False)
         self._heading.setText(
             f"Results: the newest {len(results):,} of {count:,}" if count > len(results) else "Results"
         )
         self._content.set_advice("" if results else "Each sample that you measure gets its results here.")
 
     def _rows_selected(self, rows: list[int]) -> None:
+        self._trace.setEnabled(bool(rows))
         if rows:
             self._workspace.pick(self._listed[row].sample for row in rows)
             self.result_chosen.emit(self._listed[rows[0]])
@@ -97,3 +111,19 @@ class ResultsView(QWidget):
         ask_to_write(
             self._workspace, self, "Export results", TABLE_FILTERS, f"{project.path.stem} results", write
         )
+
+    def _ask_for_report(self) -> None:
+        project, selected = self._workspace.project, [self._listed[row] for row in self.table.selected_rows()]
+
+        def write(path: Path, progress: Progress) -> None:
+            from projects.reports.batch import results_of_day, write_batch_report
+
+            write_batch_report(project, selected if selected[1:] else results_of_day(project), path, progress)
+
+        ask_to_write(self._workspace, self, "Batch report", PDF_FILTER, f"{project.path.stem} batch", write)
+
+    def _show_trace(self) -> None:
+        from gui.prediction.trace_dialog import TraceDialog
+
+        for place in self.table.selected_rows()[:1]:
+            TraceDialog(self._workspace, self._listed[place], self).open()

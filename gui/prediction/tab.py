@@ -3,13 +3,15 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QScrollArea, QWidget
+from PySide6.QtWidgets import QMenu, QScrollArea, QTabWidget, QWidget
 
 from analysis.errors import UserError
+from analysis.local.report import has_neighbours
 from analysis.model import Model, Prediction
 from analysis.progress import Progress
 from analysis.spectra import Spectra
 from gui.prediction.live_plots import PlaceMap, StripChart
+from gui.prediction.neighbours import NeighboursView
 from gui.prediction.readout import Readout
 from gui.prediction.results_view import ResultsView
 from gui.widgets import ComboBox, OrEmpty, column, holding, label, menu_button, menu_text, row
@@ -40,7 +42,9 @@ class PredictionTab(QWidget):
         )
         self._card_area.setWidget(holding(self._cards))
         self.strip, self.map = StripChart(), PlaceMap(workspace)
-        self._plots = row((self.strip, 1), (self.map, 1))
+        self.neighbours = NeighboursView(workspace)
+        self._plots = QTabWidget(tabBarAutoHide=True, documentMode=True)
+        self._plots.addTab(holding(row((self.strip, 1), (self.map, 1))), "Trend and place")
         self._live = OrEmpty(holding(column(self._card_area, (self._plots, 1))))
         self.results = ResultsView(workspace)
         self.results.result_chosen.connect(self._show_result)
@@ -97,6 +101,11 @@ class PredictionTab(QWidget):
         if model := self._models.get(self.plotted.currentData()):
             self.strip.start(model)
             self.map.start(model)
+            self.neighbours.show_for(model, None)
+            if has_neighbours(model):
+                self._plots.addTab(self.neighbours, "Neighbours")
+            else:
+                self._plots.removeTab(1)
 
     def _predict_live(self, spectrum: Spectra | None) -> None:
         was_live, self._is_live = self._is_live, spectrum is not None
@@ -119,6 +128,7 @@ class PredictionTab(QWidget):
     def _clear(self) -> None:
         self.source.setText(WAITING if self.readouts else "")
         self.map.star.clear()
+        self.neighbours.show_for(None, None)
         for readout in self.readouts.values():
             readout.show_nothing("")
 
@@ -135,6 +145,7 @@ class PredictionTab(QWidget):
 
     def _place(self, prediction: Prediction, spectrum: Spectra) -> None:
         self.map.place(prediction)
+        self.neighbours.show_for(self._models.get(self.plotted.currentData()), spectrum)
 
     def _results_ready(self, results: list[Result]) -> None:
         if results:
