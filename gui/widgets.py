@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtGui import QShowEvent, QWheelEvent
 from PySide6.QtWidgets import (
+    QApplication,
     QBoxLayout,
     QComboBox,
     QFileDialog,
@@ -41,6 +42,7 @@ def set_role(widget: QWidget, role: str) -> None:
     if widget.property("role") != role:
         widget.setProperty("role", role)
         widget.style().polish(widget)
+        QApplication.sendEvent(widget, QEvent(QEvent.Type.StyleChange))  # Takes up the role's padding.
 
 
 def tip_text(text: str) -> str:
@@ -150,17 +152,19 @@ class Lazy(QWidget):
         super().__init__()
         self._build = build
         self._content: QWidget | None = None
+        self._layout = column()
+        self.setLayout(self._layout)
 
     @property
     def content(self) -> QWidget:
         if self._content is None:
             self._content = self._build()
-            self.setLayout(column(self._content))
-            self._content.show()
+            self._layout.addWidget(self._content)
         return self._content
 
     def showEvent(self, event: QShowEvent) -> None:
         self.content.show()
+        self._layout.activate()
 
 
 def ask_text(

@@ -44,6 +44,7 @@ class ExhibitsView(QWidget):
         exhibit = self._exhibits.get(self.choice.currentText())
         if exhibit is None or isinstance(exhibit, Chart):
             self.plot.show_chart(exhibit)
+            self.plot.title.hide()
             self._stack.setCurrentIndex(0)
         else:
             self.table.show_table(exhibit)

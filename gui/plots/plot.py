@@ -1,7 +1,8 @@
 """What every plot has: the theme, named axes, a legend that never covers data, and saving."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import pyqtgraph as pg
@@ -36,8 +37,9 @@ class Plot(QFrame):
         for side in ("left", "bottom"):
             self.item.getAxis(side).enableAutoSIPrefix(False)
             self.item.getAxis(side).setStyle(maxTickLevel=1, maxTextLevel=1, tickLength=-4)
-        self.setLayout(layout := column(self.title, self.legend, (self.view, 1), self.caption, margin=8))
-        layout.setSpacing(2)
+        self._layout = column(self.title, self.legend, (self.view, 1), self.caption, margin=8)
+        self._layout.setSpacing(2)
+        self.setLayout(self._layout)
         self.set_texts(title)
         self.set_legend([])
         self._restyle()
@@ -66,8 +68,18 @@ class Plot(QFrame):
         image = QImage(self.size() * SAVED_SCALE, QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(SAVED_SCALE)
         image.fill(colour("base"))
-        self.render(image)
+        with self._titled():
+            self.render(image)
         return image
+
+    @contextmanager
+    def _titled(self) -> Iterator[None]:
+        """A title that a list beside the plot makes needless on the screen still belongs in a saved plot."""
+        was_hidden = self.title.isHidden()
+        self.title.setHidden(not self.title.text())
+        self._layout.activate()
+        yield
+        self.title.setHidden(was_hidden)
 
     def save(self, path: Path) -> None:
         if path.suffix.lower() == ".svg":
@@ -78,7 +90,8 @@ class Plot(QFrame):
             generator.setViewBox(self.rect())
             generator.setResolution(self.logicalDpiX())
             if saved := (painter := QPainter()).begin(generator):
-                self.render(painter, QPoint())
+                with self._titled():
+                    self.render(painter, QPoint())
                 painter.end()
         else:
             saved = self.picture().save(str(path))

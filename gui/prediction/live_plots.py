@@ -15,7 +15,7 @@ from gui.plots.plot import Plot
 from gui.theme import series_colour
 from gui.workspace import Workspace
 
-STRIP_S = 60
+FIRST_STRIP_S, STRIP_S = 5, 60
 MOST_FRAMES = 1200
 MARKER_COLOUR = 4
 
@@ -37,7 +37,7 @@ class StripChart(Plot):
         self.frames.clear()
         self.set_labels("Time before now (s)", with_unit(model.property, model.unit))
         y = model.evaluation.y
-        self.item.setRange(xRange=(-STRIP_S, 0), yRange=(y.min(), y.max()), padding=0)
+        self.item.setXRange(-FIRST_STRIP_S, 0)
         self.item.setYRange(y.min(), y.max(), padding=0.2)
         for curve in (*self._bounds, self._value):
             curve.setData([], [])
@@ -49,6 +49,7 @@ class StripChart(Plot):
         )
         self.frames.append((time.monotonic(), *(np.nan if number is None else number for number in numbers)))
         times_s, *columns = np.array(self.frames).T
+        self.item.setXRange(-min(max(times_s[-1] - times_s[0], FIRST_STRIP_S), STRIP_S), 0, padding=0.02)
         for curve, values in zip((*self._bounds, self._value), columns, strict=True):
             curve.setData(*((times_s - times_s[-1], values) if np.isfinite(values).any() else ([], [])))
 

@@ -10,8 +10,8 @@ from projects.models import model_label
 from projects.predicting import rounded
 from projects.records import Result, SavedModel
 
-NARROWEST_PX = 200
-REASON_LINES = 3
+NARROWEST_PX = 230
+REASON_LINES = 2
 
 
 class Readout(QFrame):
@@ -30,11 +30,11 @@ class Readout(QFrame):
         self.reason.setAlignment(Qt.AlignmentFlag.AlignTop)
         name.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.verdict.setFixedHeight(self.fontMetrics().height() + 8)
-        for line in (title, name, self.value, self.interval, self.verdict, self.reason):
+        for line in (title, name, self.value, self.interval, self.reason):
             line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setLayout(
             layout := column(
-                row(title, name), self.value, self.interval, self.verdict, self.reason, margin=10
+                row(title, name), self.value, self.interval, row(self.verdict, None), self.reason, margin=10
             )
         )
         layout.setSpacing(3)

@@ -21,6 +21,7 @@ from projects.models import load_model, model_label
 from projects.records import Result, short_time
 
 CARDS_IN_VIEW = 4
+RESULTS_HEIGHT_PX = 170
 WAITING = "Take a white reference and put a soil under the probe, or choose a result below."
 
 
@@ -48,8 +49,9 @@ class PredictionTab(QWidget):
         self._live = OrEmpty(holding(column(self._card_area, (self._plots, 1))))
         self.results = ResultsView(workspace)
         self.results.result_chosen.connect(self._show_result)
+        self.results.setMinimumHeight(RESULTS_HEIGHT_PX)
         top = row((self.source, 1), label("Plot"), self.plotted, self.models_button)
-        self.setLayout(column(top, (self._live, 7), (self.results, 3), margin=8))
+        self.setLayout(column(top, (self._live, 2), (self.results, 1), margin=8))
         workspace.chosen_models_changed.connect(self._load_models)
         workspace.live_spectrum.connect(self._predict_live)
         workspace.results_ready.connect(self._results_ready)
