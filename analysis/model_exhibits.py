@@ -20,7 +20,8 @@ def headline(model: Model) -> str:
         f"{name}: RMSE {error}, R² {'–' if scores.r2 is None else f'{scores.r2:.2f}'} on {scores.n} samples."
     )
     if rmse := model.evaluation.leave_one_label_out.rmse:
-        text += f" On a {model.evaluation.report_by} that it never saw: RMSE {f'{rmse:.3g} {model.unit}'.strip()}."
+        error = f"{rmse:.3g} {model.unit}".strip()
+        text += f" On a {model.evaluation.report_by} that it never saw: RMSE {error}."
     if scores.r2 is not None and scores.r2 < USELESS_R2:
         text += f" This model cannot predict {model.property}."
     return text

@@ -31,7 +31,7 @@ class Menus(QObject):
     demo_wanted = Signal()
 
     def __init__(
-        self, window: QMainWindow, workspace: Workspace, tabs: QTabWidget, samples: SamplesTab
+        self, window: QMainWindow, workspace: Workspace, tabs: QTabWidget, samples: SamplesTab, bench: QMenu
     ) -> None:
         super().__init__(window)
         self._window, self._workspace, self._samples = window, workspace, samples
@@ -44,6 +44,8 @@ class Menus(QObject):
         )
         self._add(edit, "&History…", samples.show_history)
         self._fill_view(bar.addMenu("&View"), tabs)
+        bench.setTitle("&Bench")
+        bar.addMenu(bench)
         guide = bar.addMenu("&Help")
         self._add(guide, "User &guide", self._show_guide, "F1")
         self._add(guide, "Open the simulated &demo", self.demo_wanted.emit)

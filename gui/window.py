@@ -43,7 +43,7 @@ class MainWindow(QMainWindow):
             layout.setSpacing(0)
         self.setCentralWidget(holding(whole))
         self.setStatusBar(StatusBar(workspace))
-        self.menus = Menus(self, workspace, self.tabs, self.samples)
+        self.menus = Menus(self, workspace, self.tabs, self.samples, self.panel.menu)
         self.menus.demo_wanted.connect(self.start_demo)
         workspace.project_opened.connect(self._show_title)
         self._show_title()
