@@ -89,7 +89,7 @@ class _Data:
 
     def refit(self, epo: Epo, progress: Progress) -> tuple[Pipeline, Fit]:
         projected = self.training.with_spectra(epo.apply(self.training.spectra))
-        pipeline, fit = fit_pipeline(self.recipe, projected, progress)
+        pipeline, fit = fit_pipeline(self.recipe, projected, progress, scored=False)
         return pipeline.preceded_by([epo]), fit
 
 
