@@ -67,7 +67,7 @@ def split(
         raise UserError(f"A test set needs at least three samples or groups, and there are {len(names)}.")
     count = min(max(round(len(names) * (1 - recipe.split.test_fraction)), 2), len(names) - 1)
     if recipe.split.method == "random":
-        chosen = np.random.default_rng([recipe.seed, 1]).permutation(len(names))[:count]
+        chosen: Ints = np.random.default_rng([recipe.seed, 1]).permutation(len(names))[:count]
     else:
         x, y = (group_means(values[own], group_of_row) for values in (treated.values, dataset.y))
         is_spxy = recipe.split.method == "spxy"

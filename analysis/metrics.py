@@ -36,7 +36,7 @@ def score(reference: Floats, predicted: Floats) -> Scores:
     # From the first value, so that equal values leave exactly zero whatever their mean rounds to.
     spread, predicted_spread = (v - v[0] - (v - v[0]).mean() for v in (reference, predicted))
     total = spread @ spread
-    unexplained = _ratio(errors @ errors, total)
+    unexplained = _ratio(n * rmse**2, total)
     lower_quartile, upper_quartile = np.percentile(reference, [25, 75])
     return Scores(
         n=n,

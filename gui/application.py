@@ -14,10 +14,11 @@ from gui.runtime import share_interpreter
 from gui.theme import apply_theme
 from gui.window import MainWindow
 from gui.workspace import Workspace
+from instrument.host import Clock
 from projects.preferences import first_project, recent_projects
 
 
-def run(task: str, path: Path | None) -> int:
+def start_application() -> QApplication:
     app = QApplication(["loamlight"])
     app.setApplicationName("Loamlight")
     app.setDesktopFileName("loamlight")
@@ -25,23 +26,32 @@ def run(task: str, path: Path | None) -> int:
     apply_theme()
     app.styleHints().colorSchemeChanged.connect(lambda: apply_theme())
     share_interpreter(app)
+    return app
+
+
+def open_window(task: str, path: Path | None, clock: Clock | None = None) -> MainWindow:
+    workspace = Workspace()
+    sys.excepthook = lambda kind, error, trace: workspace.show_error(error)
+    if task != "demo":  # First, so that the file is read while the window is built.
+        path = path or next((recent for recent in recent_projects() if recent.is_file()), None)
+        workspace.open_project(path or first_project(), create=path is None)
+    (window := MainWindow(workspace, clock)).show()
+    gc.freeze()  # What start-up made lives on, and need not be searched for garbage again.
+    if task == "demo":
+        window.start_demo()
+    return window
+
+
+def run(task: str, path: Path | None) -> int:
+    app = start_application()
     if task == "self-test":
         from gui.self_test import self_test
 
         assert path
         return self_test(path)
-
-    workspace = Workspace()
-    sys.excepthook = lambda kind, error, trace: workspace.show_error(error)
-    window = MainWindow(workspace)
+    window = open_window(task, path)
     for ending in (signal.SIGINT, signal.SIGTERM):  # A proper close puts the lamp out.
         signal.signal(ending, lambda *_: QTimer.singleShot(0, app.quit))
-    window.show()
-    gc.freeze()  # What start-up made lives on, and need not be searched for garbage again.
-    if task == "demo":
-        window.start_demo()
-    elif path := path or next((recent for recent in recent_projects() if recent.is_file()), None):
-        workspace.open_project(path)
-    else:
-        workspace.open_project(first_project(), create=True)
-    return app.exec()
+    code = app.exec()
+    window.close()
+    return code

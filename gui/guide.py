@@ -9,7 +9,8 @@ from gui.widgets import button, column, row
 
 class Guide(QDialog):
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent, windowTitle="Loamlight user guide")
+        super().__init__(parent)
+        self.setWindowTitle("Loamlight user guide")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.pages = QTextBrowser(openExternalLinks=True)
         self.pages.document().setDocumentMargin(18)

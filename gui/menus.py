@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QTabWidget
 
 import resources
@@ -15,7 +15,7 @@ from analysis.progress import Progress
 from gui.samples import transfer_dialogs
 from gui.samples.tab import SamplesTab
 from gui.theme import apply_theme
-from gui.widgets import ask_open_paths, ask_save_path, menu_text, tip_text
+from gui.widgets import add_action, ask_open_paths, ask_save_path, menu_text, tip_text
 from gui.workspace import Workspace
 from gui.writing import ask_to_write
 from projects.log import log_file
@@ -38,18 +38,18 @@ class Menus(QObject):
         bar = window.menuBar()
         self._fill_file(bar.addMenu("&File"))
         edit = bar.addMenu("&Edit")
-        self.undo = self._add(edit, "Undo", lambda: self._revert(workspace.project.next_undo), "Ctrl+Z")
-        self.redo = self._add(
+        self.undo = add_action(edit, "Undo", lambda: self._revert(workspace.project.next_undo), "Ctrl+Z")
+        self.redo = add_action(
             edit, "Redo", lambda: self._revert(workspace.project.next_redo), "Ctrl+Y", "Ctrl+Shift+Z"
         )
-        self._add(edit, "&History…", samples.show_history)
+        add_action(edit, "&History…", samples.show_history)
         self._fill_view(bar.addMenu("&View"), tabs)
         bench.setTitle("&Bench")
         bar.addMenu(bench)
         guide = bar.addMenu("&Help")
-        self._add(guide, "User &guide", self._show_guide, "F1")
-        self._add(guide, "Open the simulated &demo", self.demo_wanted.emit)
-        self._add(guide, "&About Loamlight", self._show_about)
+        add_action(guide, "User &guide", self._show_guide, "F1")
+        add_action(guide, "Open the simulated &demo", self.demo_wanted.emit)
+        add_action(guide, "&About Loamlight", self._show_about)
         workspace.changed.connect(self._name_undo)
         self._name_undo()
 
@@ -65,20 +65,15 @@ class Menus(QObject):
         else:
             transfer_dialogs.import_files(self._workspace, self._window, paths)
 
-    def _add(self, menu: QMenu, text: str, action: Callable[[], object], *keys: str) -> QAction:
-        added = menu.addAction(text, lambda: action())
-        added.setShortcuts([QKeySequence(key) for key in keys])
-        return added
-
     def _fill_file(self, menu: QMenu) -> None:
         here = self._workspace, self._window
-        self._add(
+        add_action(
             menu,
             "&New project…",
             lambda: ask_save_path(self._window, "New project", PROJECT_FILTER, self._create, "Soils"),
             "Ctrl+N",
         )
-        self._add(
+        add_action(
             menu,
             "&Open project…",
             lambda: self._ask_project("Open a project", self._workspace.open_project),
@@ -86,27 +81,27 @@ class Menus(QObject):
         )
         self.recent = menu.addMenu("Open &recent")
         self.recent.aboutToShow.connect(self._list_recent)
-        self._add(menu, "Save a &copy…", self._save_copy, "Ctrl+Shift+S")
-        self._add(
+        add_action(menu, "Save a &copy…", self._save_copy, "Ctrl+Shift+S")
+        add_action(
             menu,
             "&Merge another project…",
             self._samples.ask_to_merge,
         )
         menu.addSeparator()
-        self._add(menu, "&Import spectra…", partial(transfer_dialogs.import_files, *here), "Ctrl+I")
-        self._add(menu, "Import a &lab table…", partial(transfer_dialogs.import_lab_table, *here))
-        self._add(menu, "&Export scans…", partial(transfer_dialogs.export_scans, *here), "Ctrl+E")
-        self._add(menu, "Export results for a LIM&S…", partial(transfer_dialogs.export_results, *here))
+        add_action(menu, "&Import spectra…", partial(transfer_dialogs.import_files, *here), "Ctrl+I")
+        add_action(menu, "Import a &lab table…", partial(transfer_dialogs.import_lab_table, *here))
+        add_action(menu, "&Export scans…", partial(transfer_dialogs.export_scans, *here), "Ctrl+E")
+        add_action(menu, "Export results for a LIM&S…", partial(transfer_dialogs.export_results, *here))
         menu.addSeparator()
-        self._add(menu, "&Quit", self._window.close, "Ctrl+Q")
+        add_action(menu, "&Quit", self._window.close, "Ctrl+Q")
 
     def _fill_view(self, menu: QMenu, tabs: QTabWidget) -> None:
         for index in range(tabs.count()):
-            self._add(menu, tabs.tabText(index), partial(tabs.setCurrentIndex, index), f"Ctrl+{index + 1}")
+            add_action(menu, tabs.tabText(index), partial(tabs.setCurrentIndex, index), f"Ctrl+{index + 1}")
         menu.addSeparator()
         themes = QActionGroup(self)
         for text, theme in THEMES.items():
-            action = themes.addAction(self._add(menu, text, partial(self._use_theme, theme)))
+            action = themes.addAction(add_action(menu, text, partial(self._use_theme, theme)))
             action.setCheckable(True)
             action.setChecked(theme == preference("theme", "system"))
 
@@ -126,7 +121,7 @@ class Menus(QObject):
     def _list_recent(self) -> None:
         self.recent.clear()
         for path in recent_projects():
-            self._add(self.recent, menu_text(str(path)), partial(self._workspace.open_project, path))
+            add_action(self.recent, menu_text(str(path)), partial(self._workspace.open_project, path))
 
     def _save_copy(self) -> None:
         project = self._workspace.project

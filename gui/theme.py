@@ -59,6 +59,10 @@ def series_colour(index: int) -> QColor:
     return QColor(SERIES_COLOURS[index % len(SERIES_COLOURS)])
 
 
+def translucent(shade: QColor, alpha: int) -> QColor:
+    return QColor(shade.red(), shade.green(), shade.blue(), alpha)
+
+
 def apply_theme(choice: str = "") -> None:
     """`choice` is "light", "dark" or "system". Empty takes the user's preference."""
     global _is_dark

@@ -1,12 +1,12 @@
 """Small building blocks. They show users' text as text, and a passing mouse wheel changes nothing."""
 
 import html
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QSignalBlocker, Qt
-from PySide6.QtGui import QShowEvent, QWheelEvent
+from PySide6.QtGui import QAction, QKeySequence, QShowEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
@@ -25,6 +25,7 @@ from PySide6.QtWidgets import (
 
 from projects.preferences import preference, set_preference
 
+W = TypeVar("W", bound=QWidget)
 B = TypeVar("B", bound=QBoxLayout)
 # In `row` and `column`: None is a stretch, and (item, 1) takes up the spare room.
 Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
@@ -66,13 +67,25 @@ def button(
     return made
 
 
-def menu_button(text: str, actions: dict[str, Callable[[], object]], name: str = "") -> QPushButton:
+def add_action(menu: QMenu, text: str, action: Callable[[], object], *keys: str) -> QAction:
+    added = menu.addAction(text, lambda: action())
+    added.setShortcuts([QKeySequence(key) for key in keys])
+    return added
+
+
+def named(widget: W, name: str) -> W:
+    """Tests and the self-test find widgets by name."""
+    widget.setObjectName(name)
+    return widget
+
+
+def menu_button(text: str, actions: Mapping[str, Callable[[], object]], name: str = "") -> QPushButton:
     made = QPushButton(text, autoDefault=False)
     made.setObjectName(name)
     made.setProperty("role", "menu")
     made.setMenu(menu := QMenu(made))
     for title, action in actions.items():
-        menu.addAction(title, lambda action=action: action())
+        add_action(menu, title, action)
     return made
 
 
@@ -116,7 +129,7 @@ class ComboBox(QComboBox):
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 
-    def set_choices(self, choices: dict[str, object]) -> None:
+    def set_choices(self, choices: Mapping[str, object]) -> None:
         """Each text with its data. The current choice stays if it can, and no signal is sent."""
         if list(choices.items()) == [(self.itemText(i), self.itemData(i)) for i in range(self.count())]:
             return

@@ -22,7 +22,8 @@ FIRST_SIZE_PX = 1366, 700
 
 class MainWindow(QMainWindow):
     def __init__(self, workspace: Workspace, clock: Clock | None = None) -> None:
-        super().__init__(acceptDrops=True)
+        super().__init__()
+        self.setAcceptDrops(True)
         self.workspace = workspace
         self.panel = AcquisitionPanel(workspace, clock)
         self.banner = Banner(workspace)

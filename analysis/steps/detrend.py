@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 import numpy as np
 from pydantic import Field
 
@@ -9,7 +11,7 @@ class Detrend(RowStep, kind="detrend"):
     """Subtract a polynomial baseline from each spectrum. After SNV, this is SNV-detrend."""
 
     title = "Detrend"
-    is_linear = True
+    is_linear: ClassVar[bool] = True
 
     order: int = Field(2, ge=0, le=6, title="Polynomial order")
 

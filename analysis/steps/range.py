@@ -1,4 +1,4 @@
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -11,7 +11,7 @@ class Range(RowStep, kind="range"):
     """Keep the bands between two positions, ends included."""
 
     title = "Range"
-    is_linear = True
+    is_linear: ClassVar[bool] = True
 
     low: float | None = Field(None, ge=0, title="From", description="Empty keeps the lower end.")
     high: float | None = Field(None, gt=0, title="To", description="Empty keeps the upper end.")

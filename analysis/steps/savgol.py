@@ -1,6 +1,6 @@
 import math
 from functools import lru_cache
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -29,7 +29,7 @@ class SavitzkyGolay(RowStep, kind="savgol"):
     """Smooth, or take a derivative per axis unit. Half a window is dropped at each end."""
 
     title = "Savitzky-Golay"
-    is_linear = True
+    is_linear: ClassVar[bool] = True
 
     window: int | None = Field(
         None, ge=3, le=999, title="Window (bands)", description="Odd. Empty takes about 1/80 of the bands."

@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 import numpy as np
 from pydantic import Field
 
@@ -14,7 +16,7 @@ class Splice(RowStep, kind="splice"):
     """
 
     title = "Splice correction"
-    is_linear = True
+    is_linear: ClassVar[bool] = True
 
     first_join: float | None = Field(
         None, gt=0, title="First join", description="A detector's last band. Empty uses the files' joins."

@@ -45,12 +45,12 @@ class CalibratePage(QWidget):
         self._description = label(self.editor.recipe.description, "quiet", wrap=True)
 
         self.preview, self.pca, self.view = StepPreview(workspace), PcaView(workspace), ModelView(workspace)
-        self.name = QLineEdit(objectName="model-name", maximumWidth=220)
+        self.name = named(QLineEdit(), "model-name")
         self.save_button = button("Save model", self._save, primary=True, name="save-model")
         self._saved_note = label("", "quiet")
         saving = row((self._saved_note, 1), label("Name"), self.name, self.save_button)
         self._result = OrEmpty(holding(column((self.view, 1), saving)), NO_RESULT)
-        self.views = QTabWidget(objectName="calibration-views")
+        self.views = QTabWidget()
         for title, view in (
             ("Spectra", self.preview),
             ("Principal components", self.pca),

@@ -144,7 +144,7 @@ class PcaView(_Preview):
         self.plots = [ChartPlot(workspace) for _ in range(4)]
         self.pair, self.colour_by = ComboBox("pca-pair"), ComboBox("pca-colour", 12)
         self.pair.set_choices({f"{across} and {up}": index for index, (across, up) in enumerate(PAIRS)})
-        grid = QGridLayout(spacing=6)
+        grid = QGridLayout()
         for index, plot in enumerate(self.plots):
             grid.addWidget(plot, *divmod(index, 2))
             grid.setColumnStretch(index % 2, 1)

@@ -12,7 +12,7 @@ from analysis.recipe import Recipe
 from analysis.settings import Method
 from analysis.steps import Step
 from gui.forms import SettingsForm
-from gui.widgets import ComboBox, ask_open_paths, button, column, holding, label, menu_button, row
+from gui.widgets import ComboBox, ask_open_paths, button, column, holding, label, menu_button, named, row
 
 WIDTH_PX = 290
 LIST_ROWS = 5
@@ -54,12 +54,11 @@ class RecipeEditor(QScrollArea):
     step_chosen = Signal()
 
     def __init__(self, recipe: Recipe) -> None:
-        super().__init__(
-            widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff
-        )
+        super().__init__(widgetResizable=True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFixedWidth(WIDTH_PX)
         self.recipe = recipe
-        self.steps = QListWidget(objectName="steps")
+        self.steps = named(QListWidget(), "steps")
         self.steps.setFixedHeight(LIST_ROWS * (self.fontMetrics().height() + 3) + 6)
         self.steps.currentRowChanged.connect(self._show_step)
         self.step_form, self.regressor_form = _MethodForm(), _MethodForm()

@@ -11,7 +11,7 @@ from gui.workspace import Workspace
 
 class ModelingTab(QTabWidget):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(objectName="modeling-pages")
+        super().__init__()
         self._workspace = workspace
         self.calibrate = CalibratePage(workspace)
         self.addTab(self.calibrate, "Calibrate")

@@ -9,7 +9,7 @@ from analysis.spectra import AxisUnit
 from gui.plots.colouring import Colouring
 from gui.plots.plot import Plot
 from gui.plots.spectra_plot import PICK_DISTANCE_PX
-from gui.theme import colour, series_colour
+from gui.theme import colour, series_colour, translucent
 from gui.workspace import Workspace
 
 # Shapes tell the series apart where colour does not.
@@ -79,7 +79,7 @@ class ChartPlot(Plot):
         if series.style == "points":
             rows = _worth_drawing(series)
             brushes = [
-                pg.mkBrush(*each.getRgb()[:3], 200) for each in (colouring.colours if colouring else [shade])
+                pg.mkBrush(translucent(each, 200)) for each in (colouring.colours if colouring else [shade])
             ]
             brush = [brushes[place] for place in colouring.shades[rows]] if colouring else brushes[0]
             size = 8 if len(rows) <= MOST_SMOOTH_POINTS else 5

@@ -106,9 +106,8 @@ class TableView(QTableView):
             self._fit_columns()
 
     def selected_rows(self) -> list[int]:
-        places = {
-            row for span in self.selectionModel().selection() for row in range(span.top(), span.bottom() + 1)
-        }
+        spans = self.selectionModel().selection().toList()
+        places = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
         return [self._model.order[place] for place in sorted(places)]
 
     def select_row(self, row: int) -> None:

@@ -12,7 +12,7 @@ from analysis.model import Model, Prediction
 from analysis.model_exhibits import calibration_map
 from gui.plots.chart_plot import ChartPlot
 from gui.plots.plot import Plot
-from gui.theme import series_colour
+from gui.theme import series_colour, translucent
 from gui.workspace import Workspace
 
 FIRST_STRIP_S, STRIP_S = 5, 60
@@ -25,7 +25,7 @@ class StripChart(Plot):
         super().__init__("The last minute")
         self.frames: deque[tuple[float, ...]] = deque(maxlen=MOST_FRAMES)
         self._value = pg.PlotCurveItem(pen=pg.mkPen(series_colour(0)), antialias=True, connect="finite")
-        pale = pg.mkPen(*series_colour(0).getRgb()[:3], 90)
+        pale = pg.mkPen(translucent(series_colour(0), 90))
         self._bounds = [pg.PlotCurveItem(pen=pale, connect="finite") for _ in range(2)]
         for curve in (*self._bounds, self._value):
             self.item.addItem(curve)

@@ -16,7 +16,8 @@ REASON_LINES = 2
 
 class Readout(QFrame):
     def __init__(self, saved: SavedModel) -> None:
-        super().__init__(minimumWidth=NARROWEST_PX)
+        super().__init__()
+        self.setMinimumWidth(NARROWEST_PX)
         self.setProperty("role", "card")
         self.saved = saved
         self.shown: Prediction | Result | None = None

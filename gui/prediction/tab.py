@@ -38,9 +38,8 @@ class PredictionTab(QWidget):
         self.models_button = menu_button("Models", {}, "choose-models")
         self.models_button.menu().aboutToShow.connect(self._list_models)
         self._cards = row()
-        self._card_area = QScrollArea(
-            widgetResizable=True, verticalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff
-        )
+        self._card_area = QScrollArea(widgetResizable=True)
+        self._card_area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._card_area.setWidget(holding(self._cards))
         self.strip, self.map = StripChart(), PlaceMap(workspace)
         self.neighbours = NeighboursView(workspace)
