@@ -88,6 +88,10 @@ class Statistics:
     def slope_is_significant(self) -> bool:
         return self.slope_t is not None and self.slope_t > self.slope_t_limit
 
+    @property
+    def passes(self) -> bool:
+        return not (self.bias_is_significant or self.sep_is_too_large or self.slope_is_significant)
+
     def outliers(self, errors: Floats) -> Mask:
         return np.abs(errors - self.bias) > ACTION_SEPS * self.sep
 

@@ -11,8 +11,7 @@ from analysis.model import Prediction
 from projects.acquiring.raw import drifted_whites, recompute_spectrum
 from projects.models import load_model, model_label
 from projects.predicting import predict_scans
-from projects.records import Reference, Result, Scan
-from projects.samples.overviews import minute
+from projects.records import Reference, Result, Scan, short_time
 from projects.store import Project
 from projects.validating import correction_text, lineage
 
@@ -91,13 +90,13 @@ def trace(project: Project, result: Result) -> Trace:
             *((what, *("–" if n is None else f"{n:.10g}" for n in pair)) for what, pair in numbers.items()),
             ("Verdict", result.verdict, again.verdict.value),
         ),
-        f"Stored on {minute(result.time)} by {result.operator or 'unknown'}. {result.reason}".strip(),
+        f"Stored on {short_time(result.time)} by {result.operator or 'unknown'}. {result.reason}".strip(),
     )
     models = Table(
         "Model",
         ("Version", "Saved", "By", "Note", "UUID"),
         tuple(
-            (model_label(each), minute(each.time), each.operator, each.note, each.uuid)
+            (model_label(each), short_time(each.time), each.operator, each.note, each.uuid)
             for each in lineage(project, saved)
         ),
         f"{model.evaluation.summary.rstrip('.')}. Correction: {correction_text(model)}.",
@@ -117,7 +116,7 @@ def _scans_table(scans: list[Scan], matches: list[bool | None]) -> Table:
     words = {True: "Equals its raw counts", False: "DIFFERS from its raw counts"}
     rows = tuple(
         (
-            minute(scan.time),
+            short_time(scan.time),
             scan.instrument,
             scan.operator,
             f"From {scan.source or 'a file'}" if match is None else words[match],
@@ -150,7 +149,7 @@ def references_table(project: Project, scans: list[Scan]) -> Table:
     rows = tuple(
         (
             each.kind.capitalize(),
-            minute(each.time),
+            short_time(each.time),
             each.instrument,
             each.operator,
             uses[each.uuid],
@@ -163,7 +162,7 @@ def references_table(project: Project, scans: list[Scan]) -> Table:
 
 def _changes_table(project: Project, uuids: set[str]) -> Table:
     rows = tuple(
-        (minute(entry.time), entry.operator, entry.action, entry.reason)
+        (short_time(entry.time), entry.operator, entry.action, entry.reason)
         for entry in project.history[:]
         if any(uuid in records for records in entry.before.values() for uuid in uuids)
     )

@@ -41,6 +41,7 @@ class Validation:
     predicted: Floats
     statistics: Statistics
     secv: float
+    is_test_set: bool
     notes: tuple[str, ...]
 
     @property
@@ -153,7 +154,13 @@ def validate(
     predictions = predict_scans(project, model, found.scans, progress)
     seen = _seen(project, saved, found.samples, predictions)
     new = [row for row, was_seen in enumerate(seen) if not was_seen]
-    rows = [row for row in new if predictions[row].value is not None]
+    learned = model.evaluation
+    test_ids = set(np.array(learned.sample_ids)[learned.is_test])
+    answered = [row for row in new if predictions[row].value is not None]
+    # The test set stands in for new samples. Mixed with them, it would water their bias down.
+    rows = [row for row in answered if found.samples[row].sample_id not in test_ids]
+    if is_test_set := len(rows) < FEWEST_SAMPLES and len(answered) > len(rows):
+        rows = [row for row in answered if found.samples[row].sample_id in test_ids]
     if len(rows) < FEWEST_SAMPLES:
         raise UserError(
             f"A validation needs samples that {model_label(saved)} has not learned from, and there are "
@@ -163,14 +170,12 @@ def validate(
     samples, kept = [found.samples[row] for row in rows], [predictions[row] for row in rows]
     reference = np.array([sample.values[target.name] for sample in samples])
     predicted = np.array([each.value for each in kept])
-    learned = model.evaluation
     secv = learned.cross_validation.rmse or 0.0
     freedom = max(1, int(np.count_nonzero(~learned.is_test)) - (learned.components or 0) - 1)
-    test_ids = set(np.array(learned.sample_ids)[learned.is_test])
     counts = {
         "Left out, because the model learned from them": sum(seen),
-        "Left out, because the spectrum gave no value": len(new) - len(rows),
-        "From the model's own test set": sum(sample.sample_id in test_ids for sample in samples),
+        "Left out, because the spectrum gave no value": len(new) - len(answered),
+        f"Left out, as {'too few and new' if is_test_set else 'its own test set'}": len(answered) - len(rows),
         "Kept, though their verdict is not OK": sum(each.verdict != "ok" for each in kept),
     }
     notes = (
@@ -180,7 +185,7 @@ def validate(
     )
     statistics = Statistics.of(reference, predicted, secv, freedom)
     scans = [found.scans[row] for row in rows]
-    return Validation(saved, samples, scans, kept, reference, predicted, statistics, secv, notes)
+    return Validation(saved, samples, scans, kept, reference, predicted, statistics, secv, is_test_set, notes)
 
 
 def correct(project: Project, validation: Validation, correction: Correction) -> SavedModel:

@@ -1,6 +1,9 @@
 """A validation in words, tables and plots, for the window, the command and the report alike."""
 
 from collections import defaultdict
+from dataclasses import asdict
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -25,10 +28,11 @@ def conclusion(validation: Validation) -> str:
     findings = " ".join(text for text, holds in faults.items() if holds)
     if found.n < ADVISED_SAMPLES:
         findings += f" With fewer than {ADVISED_SAMPLES} samples, the tests can miss a real fault."
-    if not any(faults.values()):
+    if found.passes:
         findings = f"No significant bias, slope or extra scatter.{findings}"
     error = f"{found.rmsep:.3g} {unit}".strip()
-    return f"{model_label(validation.saved)} on {found.n} new samples: RMSEP {error}. {findings}"
+    samples = "samples of its test set" if validation.is_test_set else "new samples"
+    return f"{model_label(validation.saved)} on {found.n} {samples}: RMSEP {error}. {findings}"
 
 
 def statistics_table(validation: Validation, lab_error: float | None = None) -> Table:
@@ -130,7 +134,7 @@ def validation_charts(validation: Validation, field: str = "") -> tuple[Exhibit,
     ids = np.array([sample.sample_id for sample in validation.samples])
     groups = _groups(validation, field) if field else {}
     if not 0 < len(groups) <= MOST_GROUPS:
-        groups = {"New samples": list(range(found.n))}
+        groups = {"Samples": list(range(found.n))}
 
     def points(x: np.ndarray, y: np.ndarray, groups: dict[str, list[int]]) -> tuple[Series, ...]:
         return tuple(
@@ -170,3 +174,23 @@ def validation_charts(validation: Validation, field: str = "") -> tuple[Exhibit,
             caption="Alarms: one point past 3 SEP, two of three past 2 SEP, or nine in a row on one side.",
         ),
     )
+
+
+def plain_values(validation: Validation, field: str = "") -> dict[str, Any]:
+    """For JSON."""
+    found = validation.statistics
+    outliers = compress(validation.samples, found.outliers(validation.errors))
+    keys = ("value", "n", "bias", "sep", "rmsep", "mae")
+    groups = residuals_by(validation, field).rows if field else ()
+    return {
+        "model": validation.saved.name,
+        "version": validation.saved.version,
+        **asdict(found),
+        "bias_is_significant": found.bias_is_significant,
+        "sep_is_too_large": found.sep_is_too_large,
+        "slope_is_significant": found.slope_is_significant,
+        "r2": validation.scores.r2,
+        "coverage": validation.coverage,
+        "outliers": [sample.sample_id for sample in outliers],
+        "by": [dict(zip(keys, row, strict=True)) for row in groups],
+    }

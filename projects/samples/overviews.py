@@ -6,14 +6,9 @@ from typing import Any
 
 from analysis.charts import Table
 from projects.merging.applying import reasons_from_merges
-from projects.records import Scan
+from projects.records import Scan, short_time
 from projects.store import HistoryEntry, Project
 from projects.store.history import in_force
-
-
-def minute(time: str) -> str:
-    """A stored time for reading, on the clock of the place where it was taken."""
-    return time[:16].replace("T", " ")
 
 
 def scans_table(project: Project, scans: Sequence[Scan]) -> Table:
@@ -22,7 +17,7 @@ def scans_table(project: Project, scans: Sequence[Scan]) -> Table:
         {
             "Use": f"Excluded: {scan.excluded}" if scan.excluded else "Used",
             **scan.fields,
-            "Time": minute(scan.time),
+            "Time": short_time(scan.time),
             "Spectrum": f"{scan.quantity.capitalize()}, {project.axis(scan.axis)}",
             "Instrument": scan.instrument,
             "Operator": scan.operator,
@@ -59,5 +54,5 @@ def history_table(project: Project, with_measurements: bool) -> tuple[Table, lis
         rows += [([*row[:4], f"In {row[4]}"], None) for row in merged.values()]
         rows.sort(key=lambda row: datetime.fromisoformat(row[0][0]))
     rows.reverse()
-    cells = tuple((minute(row[0]), *row[1:]) for row, _ in rows)
+    cells = tuple((short_time(row[0]), *row[1:]) for row, _ in rows)
     return Table("History", ("When", "Who", "What", "Why", "Remark"), cells), [entry for _, entry in rows]

@@ -1,0 +1,1 @@
+"""The PDF reports. They import reportlab, so import them only when one is to be written."""
