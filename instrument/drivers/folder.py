@@ -52,6 +52,10 @@ class _Watched:
     reported: bool = False
 
 
+# What was known of each folder when it went out of reach. Files saved meanwhile are new on reconnecting.
+_interrupted: dict[Path, dict[str, _Watched]] = {}
+
+
 class Folder(Feed[FolderSettings]):
     name = "folder"
     title = "Watched folder"
@@ -70,7 +74,8 @@ class Folder(Feed[FolderSettings]):
         if not self.port:
             raise UserError("Choose the folder in which the instrument's software saves its files.")
         now_s = self.host.clock.now_s()
-        self._files = {name: _Watched(stamp, now_s, old=True) for name, stamp in self._listing().items()}
+        present = {name: _Watched(stamp, now_s, old=True) for name, stamp in self._listing().items()}
+        self._files = _interrupted.pop(self._folder, present)
 
     def configure(self, settings: FolderSettings) -> None:
         self._settings = settings
@@ -88,7 +93,11 @@ class Folder(Feed[FolderSettings]):
         now_s = self.host.clock.now_s()
         if now_s < self._next_listing_s:
             return []
-        earlier, self._files = self._files, self._updated(self._listing(), now_s)
+        try:
+            earlier, self._files = self._files, self._updated(self._listing(), now_s)
+        except Disconnected:
+            _interrupted[self._folder] = self._files
+            raise
         # A crowded folder or a slow share is listed for at most a fifth of the time.
         self._next_listing_s = now_s + 5 * (self.host.clock.now_s() - now_s)
         steady = [

@@ -78,7 +78,7 @@ def serve() -> None:
         try:
             reply = getattr(unit, name)(*arguments)
         except Exception as error:  # The backends raise many kinds.
-            reply = {"error": f"{type(error).__name__}: {error}"}
+            reply = {"error": str(error).removeprefix("Error: ") or type(error).__name__}
         print(json.dumps(reply), file=replies, flush=True)
 
 

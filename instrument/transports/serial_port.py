@@ -1,6 +1,7 @@
 """A serial port at 115200 baud, 8N1, with no flow control."""
 
 import errno
+import math
 
 from analysis.errors import UserError
 from instrument.host import Host
@@ -9,6 +10,8 @@ from instrument.transports.link import Link
 
 BAUD = 115200
 WRITE_DEADLINE_S = 0.5
+# Fixed, since changing the timeout reconfigures the port.
+READ_STEP_S = 0.01
 ADVICE = {
     errno.ENOENT: "There is no such port. Check the cable, and choose the port again.",
     errno.EACCES: "You may not use it. Ask for your account to be added to the group dialout.",
@@ -32,7 +35,9 @@ class SerialLink(Link):
         if not port:
             raise UserError("Choose the instrument's serial port. `loamlight instruments` lists the ports.")
         try:
-            self._port = serial.Serial(port, BAUD, timeout=0, write_timeout=WRITE_DEADLINE_S, exclusive=True)
+            self._port = serial.Serial(
+                port, BAUD, timeout=READ_STEP_S, write_timeout=WRITE_DEADLINE_S, exclusive=True
+            )
         except (OSError, ValueError) as error:
             host.log("!", str(error))
             advice = ADVICE.get(
@@ -47,12 +52,10 @@ class SerialLink(Link):
     def _read(self, wait_s: float) -> bytes:
         if waiting := self._port.in_waiting:
             return bytes(self._port.read(waiting))
-        if not wait_s:
-            return b""
-        # Setting the timeout reconfigures the port, so it is done only when it changes.
-        if self._port.timeout != wait_s:
-            self._port.timeout = wait_s
-        return bytes(self._port.read(1))
+        for _ in range(math.ceil(wait_s / READ_STEP_S)):
+            if first := self._port.read(1):
+                return bytes(first)
+        return b""
 
     def _release(self) -> None:
         self._port.close()

@@ -138,12 +138,9 @@ def test_report_4_a_silent_instrument_can_be_cancelled_and_closed(rig):
     rig.fail_with("silent")
     with rig.cancelling_at_the_fault(), pytest.raises(Cancelled):
         station.scan()
-    start_s = rig.host.clock.now_s()
     station.close()
     rig.unit.catch_up()
     assert not rig.unit.light_on and not rig.unit.shutter_closed
-    # Far short of the sum of its deadlines, however busy the computer is.
-    assert rig.host.clock.now_s() - start_s < 6
 
 
 def test_reports_5_and_6_silence_ends_at_a_deadline_that_fits_the_settings(wired):

@@ -124,10 +124,15 @@ def test_limits_of_size(watch, tmp_path, monkeypatch):
         watch.poll()
 
 
-def test_a_folder_that_is_gone_is_a_lost_link(watch, tmp_path):
-    (tmp_path / "old.0").unlink()
-    tmp_path.rmdir()
+def test_files_saved_while_the_folder_was_out_of_reach_come_on_reconnecting(watch, tmp_path):
+    away = tmp_path.rename(tmp_path.with_name(f"{tmp_path.name}-away"))
     with pytest.raises(Disconnected, match="cannot be read"):
         watch.poll()
+    watch.close()
+    again = Folder(watch.port, watch.host)
     with pytest.raises(UserError, match="cannot be read"):
-        watch.open()
+        again.open()
+    (away / "a.0").write_text("meanwhile.")
+    away.rename(tmp_path)
+    again.open()
+    assert arrivals(again) == ["meanwhile."]
