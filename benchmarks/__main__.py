@@ -59,4 +59,5 @@ def main(
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    (app := typer.Typer(pretty_exceptions_enable=False, add_completion=False)).command()(main)
+    app()

@@ -67,7 +67,7 @@ def hours(robot: Any) -> dict:
 
     def passed(spectrum: object) -> None:
         frames[0] += 1
-        clock.sleep(FRAME_INTERVAL_S)
+        clock.time_s += FRAME_INTERVAL_S
 
     robot.window.workspace.live_spectrum.connect(passed)
     _go_live(robot)

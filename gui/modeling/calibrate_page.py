@@ -12,7 +12,18 @@ from gui.modeling.data_choice import DataChoice
 from gui.modeling.model_view import ModelView
 from gui.modeling.previews import PcaView, Request, StepPreview
 from gui.modeling.recipe_editor import RecipeEditor
-from gui.widgets import ComboBox, OrEmpty, ask_open_paths, ask_save_path, button, column, holding, label, row
+from gui.widgets import (
+    ComboBox,
+    OrEmpty,
+    ask_open_paths,
+    ask_save_path,
+    button,
+    column,
+    holding,
+    label,
+    named,
+    row,
+)
 from gui.workspace import Workspace
 from projects.calibrating import calibrate_project
 from projects.datasets import field_choices
