@@ -1,11 +1,12 @@
 """Ranks pre-treatments and models, and saves any row as a model."""
 
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QCheckBox, QSizePolicy, QSplitter, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QCheckBox, QSplitter, QWidget
 
 from analysis.charts import cell_text
 from analysis.comparison.candidates import STANDARD_MODELS, Candidate, models
@@ -79,14 +80,15 @@ class ComparePage(QWidget):
     def _lay_out(self, options_button: QWidget) -> None:
         tools = row(label("Rank by"), self.rank_by, self.top, None, self.export_button)
         chosen = row((self.selection, 1), self.save_button)
-        # Their own wishes would leave the table half of its ten rows.
-        for part in (self.table, self.spread):
-            part.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.table.horizontalHeader().setStretchLastSection(True)
+        ranks = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        ranks.addWidget(holding(column(tools, (self.table, 1), chosen)))
+        ranks.addWidget(self.spread)
+        ranks.setSizes([320, 195])
         splitter = QSplitter(childrenCollapsible=False)
-        splitter.addWidget(holding(column(tools, (self.table, 5), chosen, (self.spread, 3))))
+        splitter.addWidget(ranks)
         splitter.addWidget(self.heat_map)
-        splitter.setSizes([655, 325])
+        splitter.setSizes([645, 335])
         self.results = OrEmpty(holding(column((splitter, 1), self.verdict)), ADVICE)
         choices = self.pretreatments.opener, self.models.opener, self.keeps_test_set, options_button
         self.setLayout(
@@ -133,11 +135,14 @@ class ComparePage(QWidget):
         jobs, project = self._workspace.jobs, self._workspace.project
         ranking, scheduler = self.ranking, self.options.value.scheduler.strip()
 
-        def show(comparison: Comparison, leaderboard: Leaderboard) -> None:
-            if project is self._workspace.project:
+        newest: deque[tuple[Comparison, Leaderboard]] = deque(maxlen=1)
+
+        def show() -> None:
+            """Leaderboards that arrive in a burst are drawn once."""
+            if newest and project is self._workspace.project:
+                comparison, self.leaderboard = newest.pop()
                 if comparison is not self._comparison:
                     self._comparison, self._picked = comparison, None
-                self.leaderboard = leaderboard
                 self._refresh()
 
         def work(progress: Progress) -> None:
@@ -145,7 +150,9 @@ class ComparePage(QWidget):
             comparison = prepare()
 
             def post(leaderboard: Leaderboard) -> None:
-                jobs.post(partial(show, comparison, leaderboard))
+                leaderboard.ranked(ranking)  # Works out the rows' means off the GUI thread.
+                newest.append((comparison, leaderboard))
+                jobs.post(show)
 
             post(comparison.leaderboard)
             run_comparison(comparison, ranking, progress, post, scheduler)
@@ -153,8 +160,9 @@ class ComparePage(QWidget):
         def ended() -> None:
             self._job = None
             self.start_button.setText("Compare")
-            self._refresh()
-            if not job.is_cancelled and self.ranking != ranking:
+            if self.leaderboard and not self.leaderboard.is_whole:
+                self._refresh()
+            elif not job.is_cancelled and self.ranking != ranking:
                 self._rank_again()
 
         self._job = job = jobs.start("Comparing", work, on_end=ended)
@@ -180,6 +188,8 @@ class ComparePage(QWidget):
         scrolled = self.table.verticalScrollBar().value()
         self.table.show_table(table)
         self.spread.show_chart(self.leaderboard.spread_chart(ranking, dataset.unit))
+        rank_step = 1 + min(ranking.top, len(self.leaderboard.rows)) // 15
+        self.spread.item.getAxis("bottom").setTickSpacing(rank_step, rank_step)
         self.heat_map.set_texts(dataset.property)
         self.heat_map.show_leaderboard(self.leaderboard, ranking, dataset.unit)
         resume = "" if self._job or self.leaderboard.is_whole else "Press Compare to go on."

@@ -38,6 +38,7 @@ def test_compare_rank_export_and_save(qtbot, workspace, page, tmp_path):
     workspace.settle()
     rows = page.table.table.rows
     assert [row[0] for row in rows] == [1, 2, 3, 4, 5, 6, "failed", "failed"]
+    assert page.table.viewport().height() >= 8 * page.table.rowHeight(0)
     assert "no logarithm" in rows[-1][-1]
     assert f"20 test samples that the ranking never saw, {rows[0][1]} + {rows[0][2]}" in page.verdict.text()
     assert sum(ground is not None for _, ground in page.heat_map.cells.cells.values()) == 6
