@@ -14,12 +14,18 @@ from gui.jobs import Jobs
 from projects.log import explain
 from projects.preferences import preference, remember_project, set_preference
 from projects.records import TABLES, Result, SavedModel, Scan
-from projects.store import HistoryEntry, Project
+from projects.store import HistoryEntry, Project, Records
 
 SHORTEST_IDLE_MS = 2000
 # A large project takes long to fold, so it waits for a longer pause.
 IDLE_OVER_FOLD_TIME = 20
 JOB_GRACE_S = 2.0
+
+
+def _is_carried(saved: SavedModel, models: Records[SavedModel]) -> bool:
+    """A model that was carried to other scans is not meant for those that its original serves."""
+    original = models.get(saved.parent or "")
+    return original is not None and original.name != saved.name
 
 
 class Workspace(QObject):
@@ -78,12 +84,12 @@ class Workspace(QObject):
     @property
     def chosen_models(self) -> list[SavedModel]:
         """Those that predict: each property's newest model, unless the user has ticked otherwise."""
-        newest = {saved.property: saved.uuid for saved in self.project.models}
-        ticks = self._model_ticks
+        models, ticks = self.project.models, self._model_ticks
+        newest = {saved.property: saved.uuid for saved in models if not _is_carried(saved, models)}
         return [
             saved
             for saved in self.project.models
-            if ticks.get(saved.uuid, newest[saved.property] == saved.uuid)
+            if ticks.get(saved.uuid, newest.get(saved.property) == saved.uuid)
         ]
 
     def choose_model(self, saved: SavedModel, is_chosen: bool) -> None:

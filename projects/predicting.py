@@ -43,7 +43,8 @@ def under_conditions(prediction: Prediction, model: Model, conditions: dict[str,
                 f"{prediction.reason} The model was built on {name} {expected}, and this is {value}.".strip()
             )
             # Another unit of the same make often serves, and the spectrum itself shows when it does not.
-            doubt = prediction.verdict is Verdict.OK and name != "instrument"
+            # But a model that was carried to one instrument would distort any other's spectra.
+            doubt = prediction.verdict is Verdict.OK and (name != "instrument" or bool(model.front))
             prediction = replace(
                 prediction, verdict=Verdict.CHECK if doubt else prediction.verdict, reason=reason
             )

@@ -116,7 +116,8 @@ class ResultsView(QWidget):
         project, selected = self._workspace.project, [self._listed[row] for row in self.table.selected_rows()]
 
         def write(path: Path, progress: Progress) -> None:
-            from projects.reports.batch import results_of_day, write_batch_report
+            from projects.batches import results_of_day
+            from projects.reports.batch import write_batch_report
 
             write_batch_report(project, selected if selected[1:] else results_of_day(project), path, progress)
 
