@@ -1,25 +1,24 @@
 """What the panel offers beyond the main path, in one menu."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from analysis.errors import UserError
-from gui.acquisition.dialogs import TABLE_FILES, Dialog, ask_texts, ask_worklist
+from gui.acquisition.dialogs import ask_certificate, ask_right_id, ask_worklist
 from gui.acquisition.instrument_box import InstrumentBox
 from gui.acquisition.link import BenchLink
 from gui.acquisition.sample_box import SampleBox
 from gui.forms import SettingsForm
-from gui.widgets import ask_open_paths, ask_text, label, menu_text
+from gui.samples.form_dialog import FormDialog
+from gui.widgets import ask_text, label, menu_text
 from gui.workspace import Workspace
-from projects.acquiring.certificates import certificate_in_use, read_certificate
+from instrument.referencing import Certificate
+from projects.acquiring.certificates import certificate_in_use
 from projects.acquiring.outcome import Outcome
-from projects.acquiring.rules import remember_rules, remembered_rules
-from projects.acquiring.worklist import tidy_id
+from projects.acquiring.rules import BenchRules, remember_rules, remembered_rules
 from projects.preferences import set_preference, user_folder
-from projects.samples.editing import required_reason
 
 
 class BenchMenu(QMenu):
@@ -42,8 +41,12 @@ class BenchMenu(QMenu):
         self.addSeparator()
         self.in_field = self.addAction("In the field: site, depth, coordinates")
         self._add("Settings…", "", self._show_settings)
-        self._add("Load the panel's certificate…", "", self._ask_certificate)
-        self._drop = self._add("Stop using the certificate", "", self._drop_certificate)
+        self._add(
+            "Load the panel's certificate…",
+            "",
+            lambda: ask_certificate(panel, workspace, self._use_certificate),
+        )
+        self._drop = self._add("Stop using the certificate", "", lambda: self._use_certificate(None))
         self.traffic = self.addAction("Log the instrument's traffic")
         for switch, toggled in ((self.in_field, self._set_in_field), (self.traffic, self._log_traffic)):
             switch.setCheckable(True)
@@ -70,12 +73,7 @@ class BenchMenu(QMenu):
             self._tell("Nothing has been measured yet. Rename older samples in the Samples tab.")
             return
 
-        def rename(sample_id: str, reason: str) -> None:
-            sample_id, reason = tidy_id(sample_id), required_reason(reason)
-            self._samples.rename_last(sample_id, reason)
-
-        note = f"The scans just taken as {wrong_id} go to the right ID. The reason is kept in the history."
-        ask_texts(self._panel, "Rename the last sample", note, ["Right ID", "Reason"], rename)
+        ask_right_id(self._panel, self._workspace, wrong_id, self._samples.rename_last)
 
     def _show_checks(self) -> None:
         from gui.acquisition.checks_dialog import ChecksDialog
@@ -98,33 +96,28 @@ class BenchMenu(QMenu):
 
     def _show_settings(self) -> None:
         before, in_field = self._instrument.settings, self.in_field.isChecked()
-        settings, rules = SettingsForm(before), SettingsForm(self._link.rules)
+        settings = SettingsForm(before)
+
+        def act(rules: BenchRules) -> None:
+            if settings.error:
+                raise UserError(settings.error)
+            remember_rules(rules, in_field)
 
         def apply() -> None:
-            if error := settings.error or rules.error:
-                raise UserError(error)
-            remember_rules(rules.value, in_field)
-            self._link.set_rules(rules.value)
+            self._link.set_rules(dialog.form.value)
             if settings.value != before:
                 self._instrument.change_settings(settings.value, before)
 
-        headings = self._instrument.driver.label(), "In the field" if in_field else "At the bench"
-        items = label(headings[0], "heading"), settings, label(headings[1], "heading"), rules
-        Dialog(self._panel, "Settings", *items, on_ok=apply).open()
+        intro = f"Limits {'in the field' if in_field else 'at the bench'}"
+        own = label(self._instrument.driver.label(), "heading"), settings
+        dialog = FormDialog(
+            self._panel, self._workspace, "Settings", intro, self._link.rules, act, "Apply", *own
+        )
+        dialog.accepted.connect(apply)
+        dialog.open()
 
-    def _ask_certificate(self) -> None:
-        def describe(paths: list[Path]) -> None:
-            def use(serial: str, date: str) -> None:
-                certificate = read_certificate(paths[0], serial.strip(), date.strip())
-                self._link.worker.submit(lambda bench: bench.use_certificate(certificate))
-
-            note = "Both are stored with the certificate, and may be left empty."
-            ask_texts(self._panel, "The panel's certificate", note, ["Panel's serial number", "Date"], use)
-
-        ask_open_paths(self._panel, "Certificate: wavelength in nm, and reflectance", TABLE_FILES, describe)
-
-    def _drop_certificate(self) -> None:
-        self._link.worker.submit(lambda bench: bench.use_certificate(None))
+    def _use_certificate(self, certificate: Certificate | None) -> None:
+        self._link.worker.submit(lambda bench: bench.use_certificate(certificate))
 
     def _log_traffic(self, on: bool) -> None:
         path = user_folder() / "traffic.log"

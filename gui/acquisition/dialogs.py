@@ -1,93 +1,92 @@
-"""The panel's small dialogs. Each stays open, with the reason, when what was typed is refused."""
+"""The panel's small dialogs. Their `act` runs off the GUI thread."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
+from pydantic import Field
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
-from analysis.errors import UserError
-from gui.widgets import Item, ask_open_paths, button, column, label, row
+from analysis.charts import Table
+from analysis.settings import Settings
+from gui.plots.table_view import TableView
+from gui.samples.form_dialog import Dialog, FormDialog
+from gui.widgets import ask_open_paths, button, column, label, row
 from gui.workspace import Workspace
-from projects.acquiring.worklist import add_worklist, read_worklist, typed_worklist
+from instrument.referencing import Certificate
+from projects.acquiring.certificates import read_certificate
+from projects.acquiring.worklist import add_worklist, read_worklist, tidy_id, typed_worklist
+from projects.samples.editing import required_reason
 
 TABLE_FILES = "Tables (*.csv *.txt *.tsv *.xlsx *.xls);;All files (*)"
-_Button = QDialogButtonBox.StandardButton
 
 
-class Dialog(QDialog):
-    """With `on_ok` it has OK and Cancel, and otherwise Close."""
-
-    def __init__(
-        self, parent: QWidget, title: str, *items: Item, on_ok: Callable[[], object] | None = None
-    ) -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(title)
-        self.setMinimumWidth(380)
-        self._on_ok = on_ok
-        self.error = label("", "outside", wrap=True, name="error")
-        self.error.hide()
-        buttons = QDialogButtonBox(_Button.Ok | _Button.Cancel if on_ok else _Button.Close)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        self.setLayout(column(*items, self.error, buttons, margin=12))
-
-    def attempt(self, action: Callable[[], object]) -> bool:
-        try:
-            action()
-        except UserError as error:
-            self.error.setText(str(error))
-            self.error.show()
-            return False
-        self.error.hide()
-        return True
-
-    def accept(self) -> None:
-        if self._on_ok is None or self.attempt(self._on_ok):
-            super().accept()
+class _Renaming(Settings):
+    right_id: str = Field("", title="Right ID")
+    reason: str = Field("", title="Reason")
 
 
-def ask_texts(
-    parent: QWidget, title: str, note: str, prompts: list[str], on_texts: Callable[..., object]
+class _Panel(Settings):
+    serial: str = Field("", title="Panel's serial number")
+    date: str = Field("", title="Certificate's date")
+
+
+def ask_right_id(
+    parent: QWidget, workspace: Workspace, wrong_id: str, rename: Callable[[str, str], object]
 ) -> None:
-    """Enter in any line but the last moves on, since a barcode reader ends with it."""
-    form, editors = QFormLayout(), [QLineEdit() for _ in prompts]
-    for prompt, editor in zip(prompts, editors, strict=True):
-        form.addRow(prompt, editor)
+    def act(got: _Renaming) -> None:
+        workspace.jobs.post(partial(rename, tidy_id(got.right_id), required_reason(got.reason)))
 
-    class Questions(Dialog):
-        def accept(self) -> None:
-            if (focused := self.focusWidget()) in editors[:-1]:
-                editors[editors.index(focused) + 1].setFocus()
-            else:
-                super().accept()
+    intro = f"The scans just taken as {wrong_id} go to the right ID. The history keeps the reason."
+    dialog = FormDialog(parent, workspace, "Rename the last sample", intro, _Renaming(), act, "Rename")
+    right_id, reason = dialog.form.findChildren(QLineEdit)
+    right_id.returnPressed.connect(reason.setFocus)  # A barcode reader ends with Enter.
+    dialog.open()
 
-    Questions(
-        parent, title, label(note, wrap=True), form, on_ok=lambda: on_texts(*(e.text() for e in editors))
-    ).open()
+
+def ask_certificate(parent: QWidget, workspace: Workspace, use: Callable[[Certificate], object]) -> None:
+    def describe(paths: list[Path]) -> None:
+        def act(got: _Panel) -> None:
+            use(read_certificate(paths[0], got.serial, got.date))
+
+        intro = "Both are stored with the certificate, and may be left empty."
+        FormDialog(parent, workspace, "The panel's certificate", intro, _Panel(), act, "Use it").open()
+
+    ask_open_paths(parent, "Certificate: wavelength in nm, and reflectance", TABLE_FILES, describe)
 
 
 def ask_worklist(parent: QWidget, workspace: Workspace, tell: Callable[[str], object]) -> None:
+    project, typed = workspace.project, [""]
     text = QPlainTextEdit(tabChangesFocus=True)
-    text.setObjectName("worklist_text")
+    text.textChanged.connect(lambda: typed.__setitem__(0, text.toPlainText()))
+
+    def act(got: Settings) -> None:
+        workspace.jobs.post(partial(tell, add_worklist(project, typed_worklist(typed[0]))))
+
+    def loaded(words: str) -> None:
+        dialog.accept()
+        tell(words)
 
     def load(paths: list[Path]) -> None:
-        project = workspace.project
-        workspace.jobs.start(
-            "Loading the worklist", lambda progress: add_worklist(project, read_worklist(paths[0])), tell
+        dialog.run(
+            "", lambda progress: add_worklist(project, read_worklist(paths[0])), loaded, busy=dialog.ok
         )
-        dialog.reject()
 
-    from_table = button(
+    table = button(
         "Load a table…", lambda: ask_open_paths(dialog, "Worklist", TABLE_FILES, load), name="load_table"
     )
-    dialog = Dialog(
-        parent,
-        "Add to the worklist",
-        label("Type, paste or scan one sample ID on each line. They are offered in this order.", wrap=True),
-        (text, 1),
-        row(from_table, None),
-        on_ok=lambda: tell(add_worklist(workspace.project, typed_worklist(text.toPlainText()))),
+    intro = "Type, paste or scan one sample ID on each line. They are offered in this order."
+    dialog = FormDialog(
+        parent, workspace, "Add to the worklist", intro, Settings(), act, "Add", (text, 1), row(table, None)
     )
+    dialog.open()
+    text.setFocus()
+
+
+def list_suspects(parent: QWidget, workspace: Workspace, reason: str, sample_ids: tuple[str, ...]) -> None:
+    workspace.pick(sample.uuid for name in sample_ids for sample in workspace.project.samples.by(name))
+    dialog, table = Dialog(parent, workspace, "Samples in doubt"), TableView("suspects")
+    table.show_table(Table("Samples in doubt", ("Sample",), tuple((name,) for name in sample_ids)))
+    close = row(None, button("Close", dialog.reject))
+    dialog.setLayout(column(label(reason, wrap=True), (table, 1), close, margin=12))
     dialog.open()

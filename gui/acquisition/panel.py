@@ -6,16 +6,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QFrame, QScrollArea
 
-from analysis.charts import Table
 from gui.acquisition.actions import BenchMenu
-from gui.acquisition.dialogs import Dialog
+from gui.acquisition.dialogs import list_suspects
 from gui.acquisition.instrument_box import InstrumentBox
 from gui.acquisition.link import BenchLink
 from gui.acquisition.live_view import LiveView
 from gui.acquisition.references_box import ReferencesBox
 from gui.acquisition.sample_box import SampleBox
 from gui.acquisition.simulator_box import SimulatorBox
-from gui.plots.table_view import TableView
 from gui.widgets import button, column, holding, label, menu_button, row, set_role, tip_text
 from gui.workspace import Workspace
 from instrument.drivers.simulator import NirSimulator
@@ -169,12 +167,7 @@ class AcquisitionPanel(QScrollArea):
             QApplication.beep()  # The technician's eyes are on the dish.
 
     def _list_suspects(self) -> None:
-        project, table = self._workspace.project, TableView("suspects")
-        self._workspace.pick(sample.uuid for name in self._suspects for sample in project.samples.by(name))
-        table.show_table(
-            Table("Samples to measure again", ("Sample",), tuple((name,) for name in self._suspects))
-        )
-        Dialog(self, "Samples in doubt", label(self.message.text(), wrap=True), (table, 1)).open()
+        list_suspects(self, self._workspace, self.message.text(), self._suspects)
 
     def _on_change(self, tables: set[str]) -> None:
         if "samples" in tables or "results" in tables:

@@ -1,4 +1,7 @@
-"""Check samples: their limits, each run against them, and the control chart."""
+"""Check samples: their limits, each run against them, and the control chart.
+
+The modelling code is imported where it is used, since the window loads this as it starts.
+"""
 
 from dataclasses import dataclass
 
@@ -10,8 +13,6 @@ from analysis.charts import Chart, Series, Table
 from analysis.errors import UserError
 from analysis.run_rules import RUN_LENGTH, Control, judge_last
 from projects.acquiring.worklist import find_sample, samples_of, tidy_id
-from projects.models import find_model, load_model
-from projects.predicting import record_results
 from projects.records import Entry, Sample, Scan, new_uuid, replace, short_time
 from projects.store import Project
 
@@ -71,7 +72,7 @@ def is_check_sample(project: Project, sample_id: str) -> bool:
 def watched(project: Project, model: str) -> str:
     """What a check of this model watches, with its unit."""
     saved = project.models.by(model)
-    return f"{saved[-1].property} ({saved[-1].unit or 'no unit'}), by {model}" if saved else model or LEVEL
+    return f"{saved[-1].property} ({saved[-1].unit or 'no unit'}), model {model}" if saved else model or LEVEL
 
 
 def check_title(project: Project, check: Check) -> str:
@@ -80,6 +81,8 @@ def check_title(project: Project, check: Check) -> str:
 
 def usual_limits(project: Project, model: str) -> tuple[float, float]:
     """Warning and action limits to start from: two and three times the model's error on unseen samples."""
+    from projects.models import find_model, load_model
+
     error = load_model(project, find_model(project, model)).evaluation.headline[1].rmse if model else None
     error = error or LEVEL_ERROR
     return float(f"{2 * error:.2g}"), float(f"{3 * error:.2g}")
@@ -94,6 +97,8 @@ def set_check(
     project: Project, sample_id: str, model: str, target: float | None, warning: float, action: float
 ) -> Check:
     """Make a check, or give it new limits. The run rules then start afresh."""
+    from projects.models import find_model
+
     if not 0 < warning <= action:
         raise UserError("The warning limit must be above zero, and the action limit at least as wide.")
     sample_id = tidy_id(sample_id)
@@ -126,6 +131,9 @@ def runs(project: Project, check: Check) -> list[Run]:
 
 
 def record_run(project: Project, check: Check, scans: list[Scan]) -> Run:
+    from projects.models import find_model
+    from projects.predicting import record_results
+
     if check.model:
         value = record_results(project, [find_model(project, check.model)], [scans])[0].value
     else:
@@ -177,15 +185,15 @@ def runs_table(project: Project, all_runs: list[Run]) -> Table:
         for run in all_runs
     )
     headers = ("Time", "Check", "Value", "Target", "Outcome", "Rule", "Operator", "Since the last good check")
-    return Table("Check samples", headers, rows)
+    return Table("Runs of check samples", headers, rows)
 
 
 def control_chart(project: Project, check: Check) -> Chart:
     all_runs = runs(project, check)
     numbers = np.arange(1.0, len(all_runs) + 1)
     values = np.array([run.value for run in all_runs], dtype=float)
-    series = [Series("", numbers, values)]
-    for control in Control:
+    series = [Series("value", numbers, values)]
+    for control in (Control.WARNING, Control.PASSED, Control.FAILED):  # Amber, green, then red.
         chosen = np.array([run.control is control for run in all_runs], dtype=bool)
         series.append(Series(control.value, numbers[chosen], values[chosen], "points"))
     marks: tuple[tuple[str, float], ...] = ()
@@ -197,7 +205,7 @@ def control_chart(project: Project, check: Check) -> Chart:
         "or nine in a row on one side of the target."
     )
     return Chart(
-        check_title(project, check),
+        f"Control chart of {check_title(project, check)}",
         "Run (number)",
         watched(project, check.model),
         tuple(series),

@@ -3,12 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from analysis.domain import Verdict
 from analysis.errors import UserError
 from analysis.run_rules import Control
 from projects.acquiring.checks import checks, record_run, run_text, samples_in_doubt
 from projects.acquiring.worklist import id_list
-from projects.predicting import rounded
 from projects.records import Result, Scan
 from projects.store import Project
 
@@ -51,6 +49,9 @@ def checked(project: Project, scans: list[Scan]) -> Outcome:
 
 def result_text(project: Project, result: Result) -> str:
     """Such as "urea 10.2 ± 0.9 %: OK"."""
+    from analysis.domain import Verdict  # Not at the top: the window loads this as it starts.
+    from projects.predicting import rounded
+
     saved, words = project.models[result.model], Verdict(result.verdict).words
     if result.value is None or result.lower is None or result.upper is None:
         return f"{saved.property}, no value: {words}"

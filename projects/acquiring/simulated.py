@@ -3,7 +3,6 @@
 from instrument.simulator.soils import SOILS, Mixture
 from projects.acquiring.worklist import find_sample
 from projects.records import Sample
-from projects.samples.spiking import SOIL_MASS_FIELD, UREA_MASS_FIELD
 from projects.store import Project
 from projects.tables import parse_number
 
@@ -12,6 +11,8 @@ FIELD_MOIST_WATER_PERCENT = 15.0
 
 def simulated_mixture(project: Project, sample_id: str, state: str = "") -> Mixture:
     """A planned sample's `soil` and `urea` are followed. What is not planned is made up from the ID."""
+    from projects.samples.spiking import SOIL_MASS_FIELD, UREA_MASS_FIELD  # Slow to load at start-up.
+
     invented = Mixture.invented(sample_id)
     sample = find_sample(project, sample_id) or Sample(sample_id=sample_id)
     soil = sample.fields.get("soil", invented.soil)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from analysis.errors import UserError
 from analysis.spectra import AxisUnit, Quantity
@@ -9,19 +10,23 @@ from instrument.host import Arrival, FileReader
 from projects.acquiring.bench import Bench
 from projects.acquiring.outcome import Outcome, checked
 from projects.acquiring.worklist import id_list, kept_scans
-from projects.formats import Reading, ReadOptions, read_files
-from projects.importing import import_reading, known_ids, require_spectra
 from projects.records import Scan
 from projects.store import Project
+
+if TYPE_CHECKING:  # The readers are loaded with the first file, to keep the window's start short.
+    from projects.formats import Reading
 
 
 @dataclass(frozen=True, kw_only=True)
 class _ReadFile(Arrival):
-    reading: Reading
+    reading: "Reading"
 
 
 def file_reader(bench: Bench) -> FileReader:
     def read(path: Path, quantity: Quantity | None, unit: AxisUnit | None) -> list[Arrival]:
+        from projects.formats import ReadOptions, read_files
+        from projects.importing import known_ids, require_spectra
+
         reading = read_files([path], ReadOptions(quantity, unit), known_ids=known_ids(bench.project))
         require_spectra(reading)
         first = reading.batches[0]
@@ -53,6 +58,8 @@ def collect(bench: Bench, names: list[str] | None = None) -> Outcome | None:
 
 
 def _store(project: Project, arrival: _ReadFile) -> Outcome:
+    from projects.importing import import_reading
+
     plan = import_reading(project, arrival.reading)
     if not plan.scans_added:
         return Outcome(f"{arrival.source.name} is in the project already.")

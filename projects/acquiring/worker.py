@@ -115,9 +115,9 @@ class BenchWorker:
         except Cancelled:
             outcome = Outcome("Cancelled.") if request else None
         except Exception as error:
+            outcome = Outcome(explain(error), warning=True)
             if isinstance(error, Disconnected):
                 self.bench.disconnect()
-            outcome = Outcome(explain(error), warning=True)
         report = Report(status_of(self.bench), outcome, request, failed)
         # A fault that repeats with every frame is told once.
         is_news = request or report.status != self._last.status or (outcome and outcome != self._last.outcome)

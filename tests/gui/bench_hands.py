@@ -25,7 +25,7 @@ class Hands:
 
     @property
     def message(self):
-        return self["message"].text()
+        return self.panel.message.text()
 
     @property
     def results(self):

@@ -4,7 +4,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QWidget
 
 from gui.acquisition import link
 from instrument.catalogue import DRIVERS
@@ -106,7 +106,8 @@ def test_the_bench_day_by_keyboard(calibrated, hands, qtbot, project, clock):
     hands["add_check"].setFocus()
     hands.press("Space")
     dialog(hands)
-    hands.type("QC\t\t\t\n")
+    hands.wait()
+    hands.type("QC\t\t2\t3\n")
     dialog(hands)
     hands.press("Escape")
     back_to_the_panel(hands)
@@ -130,7 +131,8 @@ def test_the_bench_day_by_keyboard(calibrated, hands, qtbot, project, clock):
     assert "Saved 0475" in pedal()
     hands.press("M", CTRL)
     dialog(hands)
-    hands.type("0457\ndigits swapped\n")
+    hands.type("0457\n")
+    hands.type("digits swapped\n")
     back_to_the_panel(hands)
     qtbot.waitUntil(lambda: shown_id() == "0458" and hands.results[0].startswith("0457"))
     assert "0475" not in ids_and_counts(project)
@@ -315,14 +317,14 @@ def test_settings_certificate_and_traffic_log(ready, qtbot, project, tmp_path):
     choose_action(ready, "Settings")
     top = dialog(ready)
     ready.fill("replicates", "0\n")
-    assert top.isVisible() and "replicates = 0" in ready["error"].text()
+    assert top.isVisible() and "replicates = 0" in top.form.error
     ready.fill("replicates", "1\n")
     back_to_the_panel(ready)
     (tmp_path / "panel.csv").write_text("nm,R\n1000,98\n2000,98\n")
     choose_action(ready, "Load the panel's")
     pick_file(ready, tmp_path / "panel.csv")
     dialog(ready)
-    ready.type("P-7\n\n")
+    ready.type("P-7\n")
     back_to_the_panel(ready)
     qtbot.waitUntil(lambda: "Certificate P-7." in ready["reference_notes"].text())
     assert "Saved A: 1 scan" in ready.measure("A", 1)
@@ -337,7 +339,7 @@ def test_a_failed_check_lists_its_samples(ready, workspace, project):
     ready["add_check"].click()
     dialog(ready)
     ready.type("sand\n")
-    chart_dialog.findChild(QDialogButtonBox).rejected.emit()
+    chart_dialog.reject()
     back_to_the_panel(ready)
     for name in ("sand", "A"):
         ready.measure(name)
