@@ -161,7 +161,8 @@ class SampleBox(QWidget):
             open_id = self._link.status.open_id
             skipped = self._last and self._last.sample_id == open_id
             offered = (not skipped and open_id) or (self._waiting[0].sample_id if self._waiting else "")
-            if offered == open_id == place_id(self.place.fields):
+            sample = find_sample(self._workspace.project, open_id)
+            if self.place.in_field and sample and offered == place_id(sample.fields):
                 offered = ""  # The ID goes on following the place.
             self._offered_id = offered
             if offered != self.id_edit.text():

@@ -298,6 +298,7 @@ def test_a_restart_in_the_field_takes_up_the_open_depth(ready, qtbot, workspace,
         assert (hands["depth"].text(), hands["measure"].text()) == ("0-10", "Measure 2 of 5")
         hands.press("F9")
         hands.fill("depth", "10-20")  # Moving on early must not relabel the last depth.
+        hands.panel.samples._refresh_timer.timeout.emit()  # It may come at any moment of the typing.
         hands.press("F9")
     assert ids_and_counts(project) == {"North_0-10": 2, "North_10-20": 1}
     assert [sample.fields["depth"] for sample in project.samples] == ["0-10", "10-20"]
