@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QTabWidget
 import resources
 from analysis.errors import UserError
 from analysis.progress import Progress
-from gui.samples import transfer_dialogs
+from gui.samples import file_dialogs
 from gui.samples.tab import SamplesTab
 from gui.theme import apply_theme
 from gui.widgets import add_action, ask_open_paths, ask_save_path, menu_text, tip_text
@@ -63,7 +63,7 @@ class Menus(QObject):
 
             load_model_file(self._workspace, paths[0])
         else:
-            transfer_dialogs.import_files(self._workspace, self._window, paths)
+            file_dialogs.import_files(self._workspace, self._window, paths)
 
     def _fill_file(self, menu: QMenu) -> None:
         here = self._workspace, self._window
@@ -88,10 +88,10 @@ class Menus(QObject):
             self._samples.ask_to_merge,
         )
         menu.addSeparator()
-        add_action(menu, "&Import spectra…", partial(transfer_dialogs.import_files, *here), "Ctrl+I")
-        add_action(menu, "Import a &lab table…", partial(transfer_dialogs.import_lab_table, *here))
-        add_action(menu, "&Export scans…", partial(transfer_dialogs.export_scans, *here), "Ctrl+E")
-        add_action(menu, "Export results for a LIM&S…", partial(transfer_dialogs.export_results, *here))
+        add_action(menu, "&Import spectra…", partial(file_dialogs.import_files, *here), "Ctrl+I")
+        add_action(menu, "Import a &lab table…", partial(file_dialogs.import_lab_table, *here))
+        add_action(menu, "&Export scans…", partial(file_dialogs.export_scans, *here), "Ctrl+E")
+        add_action(menu, "Export results for a LIM&S…", partial(file_dialogs.export_results, *here))
         menu.addSeparator()
         add_action(menu, "&Quit", self._window.close, "Ctrl+Q")
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cli.commands.transfer import AxisOption, QuantityOption, ReplicatesOption, ScaleOption, read_options
+from cli.commands.files import AxisOption, QuantityOption, ReplicatesOption, ScaleOption, read_options
 from cli.terminal import (
     AsJson,
     ProjectPath,

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from analysis.charts import Table
 from analysis.progress import Progress
 from gui.plots.table_view import TABLE_FILTERS, TableView
-from gui.samples import transfer_dialogs
+from gui.samples import file_dialogs
 from gui.widgets import OrEmpty, button, column, label, menu_button, row
 from gui.workspace import Workspace
 from gui.writing import PDF_FILTER, ask_to_write
@@ -40,7 +40,7 @@ class ResultsView(QWidget):
         }
         exports: dict[str, Callable[[], object]] = {
             "All results as a table…": self._ask_to_export,
-            "For a LIMS…": partial(transfer_dialogs.export_results, workspace, self),
+            "For a LIMS…": partial(file_dialogs.export_results, workspace, self),
             "Batch report of the selected or latest…": self._ask_for_report,
         }
         self._trace = button(

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 from analysis.charts import Table
 from analysis.progress import Progress
 from gui.plots.table_view import TABLE_FILTERS, TableView
-from gui.samples.transfer_dialog_base import TransferDialog
+from gui.samples.preview_dialog import PreviewDialog
 from gui.widgets import ComboBox, ask_save_path, ask_text, button, column, label, row, tip_text
 from gui.workspace import Workspace
 from projects import lims
@@ -22,7 +22,7 @@ _SOURCE = Qt.ItemDataRole.UserRole
 _STANDARD = "Standard"
 
 
-class _ExportDialog(TransferDialog):
+class _ExportDialog(PreviewDialog):
     def __init__(self, workspace: Workspace, parent: QWidget, title: str) -> None:
         super().__init__(workspace, parent, title, "Export…")
         self.columns = QListWidget()

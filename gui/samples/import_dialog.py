@@ -12,7 +12,7 @@ from analysis.progress import Progress
 from analysis.spectra import AxisUnit, Quantity, Spectra
 from gui.plots.spectra_plot import SpectraPlot, rows_to_draw
 from gui.plots.table_view import TableView
-from gui.samples.transfer_dialog_base import TransferDialog
+from gui.samples.preview_dialog import PreviewDialog
 from gui.widgets import OrEmpty, column, holding, label, row, set_role, tip_text
 from gui.workspace import Workspace
 from projects.formats import Batch, ReadOptions, read_files
@@ -30,7 +30,7 @@ def _some_spectra(batches: list[Batch]) -> Spectra:
     return Spectra(np.array([rows[at] for at in rows_to_draw(len(rows))]), first.axis, first.quantity)
 
 
-class ImportDialog(TransferDialog):
+class ImportDialog(PreviewDialog):
     found_lab_table = Signal(object)
 
     def __init__(self, workspace: Workspace, parent: QWidget, paths: Sequence[Path]) -> None:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from analysis.progress import Progress
 from gui.plots.table_view import TableView
-from gui.samples.transfer_dialog_base import TransferDialog
+from gui.samples.preview_dialog import PreviewDialog
 from gui.widgets import OrEmpty, label, row
 from gui.workspace import Workspace
 from projects.importing import known_ids, problem_table
@@ -15,7 +15,7 @@ from projects.tables import TextTable, read_table
 from projects.tables.reader import printable
 
 
-class LabDialog(TransferDialog):
+class LabDialog(PreviewDialog):
     def __init__(self, workspace: Workspace, parent: QWidget, path: Path) -> None:
         super().__init__(workspace, parent, f"Import lab values from {printable(path.name)}", "Import")
         self._path = path

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QMenu, QSplitter, QWidget
 
-from gui.samples import prompts, spiking_dialogs, transfer_dialogs
+from gui.samples import file_dialogs, prompts, spiking_dialogs
 from gui.samples.history_dialog import HistoryDialog
 from gui.samples.scans_view import ScansView
 from gui.samples.table import SampleTable
@@ -38,13 +38,11 @@ class SamplesTab(QWidget):
         self.filter.setToolTip(tip_text(FILTER_HELP))
         self.count = label("", "quiet")
         imports = {
-            "Spectra…": partial(transfer_dialogs.import_files, workspace, self),
-            "Lab values…": partial(transfer_dialogs.import_lab_table, workspace, self),
+            "Spectra…": partial(file_dialogs.import_files, workspace, self),
+            "Lab values…": partial(file_dialogs.import_lab_table, workspace, self),
         }
         self.imports = menu_button("Import", dict(imports), "import")
-        self.export = button(
-            "Export…", partial(transfer_dialogs.export_scans, workspace, self), name="export"
-        )
+        self.export = button("Export…", partial(file_dialogs.export_scans, workspace, self), name="export")
         additions = {
             "Samples…": prompts.add_samples,
             "Spiking series…": spiking_dialogs.plan_series,

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QLineEdit, QPushButton, QWidget
 
-from gui.samples import transfer_dialogs
+from gui.samples import file_dialogs
 from gui.samples.export_dialogs import ResultsExportDialog, ScansExportDialog
 from gui.samples.import_dialog import ImportDialog
 from gui.samples.lab_dialog import LabDialog
@@ -46,7 +46,7 @@ def test_a_drop_is_previewed_asked_about_and_followed_by_its_lab_table(
     (folder / "bad.asd").write_bytes(made.asd()[:500])
     (folder / "table.csv").write_text(made.wide([("007", made.Y / 2)]))
     (folder / "lab.csv").write_text("id;C (%)\n7;1,5\ns;2\ns;3\n<b>x;2\n")
-    transfer_dialogs.import_files(workspace, parent, [folder])
+    file_dialogs.import_files(workspace, parent, [folder])
     dialog = shown(ImportDialog)
     assert "quantity" in dialog.status.text() and "Not imported: bad.asd" in dialog.notes.toPlainText()
     qtbot.keyClick(dialog.answers["quantity"], Qt.Key.Key_Down)
@@ -75,7 +75,7 @@ def test_a_lone_lab_table_goes_to_its_dialog_and_cancel_changes_nothing(
     qtbot, workspace, parent, shown, tmp_path
 ):
     (tmp_path / "lab.csv").write_text("Kennung,C\na,1\n")
-    transfer_dialogs.import_files(workspace, parent, [tmp_path / "lab.csv"])
+    file_dialogs.import_files(workspace, parent, [tmp_path / "lab.csv"])
     lab = shown(LabDialog)
     assert "No column holds" in lab.status.text() and not lab.go.isEnabled()
     qtbot.keyClick(lab.id_column, Qt.Key.Key_Down)
@@ -88,7 +88,7 @@ def test_a_lone_lab_table_goes_to_its_dialog_and_cancel_changes_nothing(
 
 def test_scans_are_exported_with_the_chosen_columns(qtbot, workspace, parent, shown, tmp_path):
     add_results(workspace.project)
-    transfer_dialogs.export_scans(workspace, parent)
+    file_dialogs.export_scans(workspace, parent)
     dialog = shown(ScansExportDialog)
     untick(qtbot, dialog, "site")
     qtbot.keyClick(dialog.decimal, Qt.Key.Key_Down)
@@ -102,7 +102,7 @@ def test_scans_are_exported_with_the_chosen_columns(qtbot, workspace, parent, sh
 
 def test_a_layout_is_saved_and_comes_back(qtbot, workspace, parent, shown, tmp_path):
     add_results(workspace.project)
-    transfer_dialogs.export_results(workspace, parent)
+    file_dialogs.export_results(workspace, parent)
     dialog = shown(ResultsExportDialog)
     untick(qtbot, dialog, "date")
     dialog.columns.setCurrentRow(0)
@@ -115,7 +115,7 @@ def test_a_layout_is_saved_and_comes_back(qtbot, workspace, parent, shown, tmp_p
     dialog.reject()
     assert list(lims.saved_layouts(workspace.project)) == ["LIMS"]
 
-    transfer_dialogs.export_results(workspace, parent)
+    file_dialogs.export_results(workspace, parent)
     qtbot.mouseClick(shown(ResultsExportDialog).go, LEFT)
     save_as(qtbot, shown(QFileDialog), tmp_path / "out.csv")
     workspace.settle()

@@ -19,7 +19,7 @@ MOST_NOTES = 300
 _OPTION = re.compile(r" \(--[^()]*\)")
 
 
-class TransferDialog(QDialog):
+class PreviewDialog(QDialog):
     def __init__(self, workspace: Workspace, parent: QWidget, title: str, verb: str) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
