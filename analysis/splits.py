@@ -1,7 +1,7 @@
 """Choosing calibration samples that span the data: Kennard-Stone (1969) and SPXY (Galvão et al. 2005).
 
-Both start from the farthest pair, then keep adding the sample that is farthest from all those chosen. The
-distances are computed in blocks and the spectra are never copied, so memory grows only with the sample count.
+Both start from the farthest pair, then keep adding the sample that is farthest from all those chosen. For
+many samples, distances are computed in blocks and the spectra are not copied, so memory stays small.
 """
 
 from collections.abc import Iterator
@@ -9,9 +9,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from analysis.errors import UserError
+from analysis.pls.fit import centred
 from analysis.progress import SILENT, Progress
 from analysis.spectra import Floats, Ints
 
+MOST_ROWS_AT_ONCE = 1000
 BLOCK_ROWS = 256
 SKETCH_AXES = 31
 # One distance on its own costs as much as this many within a matrix product.
@@ -27,16 +29,38 @@ def spxy(x: Floats, y: Floats, count: int, progress: Progress = SILENT) -> Ints:
     """The rows chosen by the sum of spectral and response distances, each as a share of its largest."""
     if not 1 <= count <= len(x):
         raise UserError(f"{count} samples cannot be chosen from {len(x)}.")
-    distances = _Distances(x)
-    if not (np.isfinite(distances.squares).all() and np.isfinite(y).all()):
+    if not (np.isfinite(x.sum(dtype=np.float64)) and np.isfinite(y).all()):
         raise UserError("A spectrum or a reference value is not a number. Exclude that sample.")
-    if len(x) == 1:
-        return np.zeros(1, np.intp)
+    if len(x) <= MOST_ROWS_AT_ONCE:
+        return _all_at_once(x, y, count)
+    distances = _Distances(x)
     pair, largest = _farthest_pair(distances, progress.part(0, 0.1))
     if np.ptp(y) > 0:
         distances.y = (y - y.mean()) * ((largest or 1) / np.ptp(y))
         pair, _ = _farthest_pair(distances, progress.part(0.1, 0.2))
     return _spread_from(pair, distances, count, progress.part(0.2, 1))[:count]
+
+
+def _farthest_first(among: Floats, nearest: Floats, count: int, lowest: float = 0) -> list[np.intp]:
+    """Up to `count` choices, while the farthest is at least `lowest` away. It updates `nearest`."""
+    picks: list[np.intp] = []
+    while len(picks) < count and nearest[best := nearest.argmax()] >= lowest:
+        picks.append(best)
+        np.minimum(nearest, among[best], out=nearest)
+        nearest[best] = -1
+    return picks
+
+
+def _all_at_once(x: Floats, y: Floats, count: int) -> Ints:
+    x, _ = centred(x)
+    products = x @ x.T
+    among = np.sqrt(np.abs(products.diagonal() + products.diagonal()[:, None] - 2 * products))
+    gaps = np.abs(y - y[:, None])
+    among = among / (among.max() or 1) + gaps / (gaps.max() or 1)
+    # One end of the farthest pair comes first, and the other then follows by itself.
+    nearest = np.full(len(x), among.max())
+    nearest[among.argmax() // len(x)] = np.inf
+    return np.array(_farthest_first(among, nearest, count), np.intp)
 
 
 def _blocks(rows: Ints) -> Iterator[Ints]:
@@ -50,8 +74,8 @@ class _Distances:
         self.x = x
         self.y: Floats | None = None
         self.mean = x.mean(axis=0, dtype=np.float64)
-        centred = (x[rows] - self.mean for rows in _blocks(np.arange(len(x))))
-        self.squares = np.concatenate([np.vecdot(block, block) for block in centred])
+        blocks = (x[rows] - self.mean for rows in _blocks(np.arange(len(x))))
+        self.squares = np.concatenate([np.vecdot(block, block) for block in blocks])
 
     def to_centre(self) -> Floats:
         return np.sqrt(self.squares) + (0 if self.y is None else np.abs(self.y))
@@ -139,8 +163,7 @@ def _spread_from(pair: Ints, distances: _Distances, count: int, progress: Progre
     chosen, latest = list(pair), pair
     left = np.arange(len(distances.x))
     nearest = np.full(len(left), np.inf)
-    is_large = len(left) > 4 * BLOCK_ROWS and distances.x.shape[1] > 8 * SKETCH_AXES
-    bounds = distances.lower_bounds() if is_large else None
+    bounds = distances.lower_bounds() if distances.x.shape[1] > 8 * SKETCH_AXES else None
     while len(chosen) < count:
         progress(len(chosen) / count)
         still_left = ~np.isin(left, latest)
@@ -150,12 +173,7 @@ def _spread_from(pair: Ints, distances: _Distances, count: int, progress: Progre
         leading = np.sort(order[:BLOCK_ROWS])
         best_of_others = nearest[order[BLOCK_ROWS]] if len(left) > BLOCK_ROWS else 0.0
         among = next(distances.between(left[leading], left[leading]))
-        gaps = nearest[leading]
-        picks: list[np.intp] = []
-        while len(chosen) + len(picks) < count and gaps[best := gaps.argmax()] >= best_of_others:
-            picks.append(best)
-            np.minimum(gaps, among[best], out=gaps)
-            gaps[best] = -1
+        picks = _farthest_first(among, nearest[leading], count - len(chosen), best_of_others)
         latest = left[leading[picks]]
         chosen.extend(latest)
     return np.array(chosen, np.intp)

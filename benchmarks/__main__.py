@@ -49,6 +49,7 @@ def main(
             note(f"Error: in {case}, {error}.")
             result, failed = None, True
         if result:
+            note(f"{case} took {result.ours_s:.3g} s")
             rows.append({"id": case, **asdict(result), "ratio": result.ratio, "cpu_ratio": result.cpu_ratio})
     if as_json:
         print_json(rows)

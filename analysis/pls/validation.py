@@ -139,7 +139,7 @@ class _Sums(NamedTuple):
 
     @classmethod
     def of(cls, x: Floats, y: Floats, real: Floats, squares: Floats) -> Self:
-        x_sums, xy = np.moveaxis(np.stack([real, y], axis=-2) @ x, -2, 0)
+        x_sums, xy = np.vecmat(real, x), np.vecmat(y, x)
         return cls(real.sum(axis=-1, keepdims=True), x_sums, y.sum(axis=-1, keepdims=True), xy, squares)
 
 

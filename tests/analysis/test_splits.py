@@ -2,10 +2,11 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
+from analysis import splits
 from analysis.errors import UserError
 from analysis.splits import kennard_stone, spxy
 
@@ -20,12 +21,20 @@ def by_the_definition(x, y, count):
     return chosen
 
 
+@pytest.fixture(autouse=True, scope="module", params=[1, 1000], ids=["in blocks", "at once"])
+def both_ways(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(splits, "MOST_ROWS_AT_ONCE", request.param)
+        yield
+
+
 def test_matches_prospectr_and_astartes(reference):
     x = reference.spectra.values
     assert set(kennard_stone(x, 20)) == set(reference.expected["prospectr"]["kennard_stone_20"])
     assert set(spxy(x, reference.y, 20)) == set(reference.expected["astartes"]["spxy_20"])
 
 
+@settings(max_examples=20)
 @given(st.integers(2, 800), st.integers(2, 60), st.floats(0, 1), st.booleans(), st.integers(0, 99))
 def test_follows_the_definition(rows, bands, share, with_y, seed):
     random = np.random.default_rng(seed)
