@@ -16,7 +16,11 @@ SATURATED_SHARE = 0.98
 # A white with less than this share of the last one's light is taken for a soil left under the probe.
 LEAST_SHARE_OF_LAST_WHITE = 0.8
 STABLE_CHANGE, STABLE_OVER_S = 0.002, 60.0
-LIT_DARK = "The dark looks lit. Cap the probe or block the light, then take the dark again."
+
+
+class LitDark(UserError):
+    def __init__(self) -> None:
+        super().__init__("The dark looks lit. Cap the probe or block the light, then take the dark again.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +139,7 @@ class Station:
             raise UserError("This instrument takes its own dark.")
         dark = self._expose_dark()
         if self._looks_lit(dark):
-            raise UserError(LIT_DARK)
+            raise LitDark
         self.dark, self.references = dark, None
 
     def _expose_dark(self) -> Exposure:
@@ -165,7 +169,7 @@ class Station:
             # A unit that turns out to have no shutter goes on with the dark that was taken capped.
             self.dark = self.dark if self._looks_lit(fresh) else fresh
             if self.dark is None:
-                raise UserError(LIT_DARK)
+                raise LitDark
         white = self.expose()
         new = References(white, self.dark, self.description.dark_bands, self.description.nonlinearity)
         self._check_white(new)
@@ -188,7 +192,7 @@ class Station:
             raise UserError("The white looks dark. Check the lamp, and put the white panel under the probe.")
         if new.dark_follows_the_lamp():
             self.dark = self.references = None
-            raise UserError(LIT_DARK)
+            raise LitDark
         if self._last_white:
             bands = self._last_white.quiet
             share = float(np.median(new.white_signal[bands] / self._last_white.white_signal[bands]))

@@ -14,6 +14,7 @@ from projects.acquiring.status import Next
 from projects.acquiring.worker import Report
 
 COUNTS = "Raw counts"
+FIRST_ADVICE = "Choose an instrument, and press Connect. The simulator needs no hardware."
 LEAST_HEIGHT_PX = 150
 # Or the noise on the white panel would fill the plot, and it would never look flat.
 LEAST_SHOWN_RANGE = 0.05
@@ -26,7 +27,7 @@ class LiveView(QWidget):
         super().__init__()
         self._workspace, self._link = workspace, link
         self._shown: tuple[Spectra | None, Frame | None] = (None, None)
-        self._is_sending = False
+        self._is_sending = self._was_connected = False
         self.plot = SpectraPlot()
         self._or_empty = OrEmpty(self.plot)
         self.view = ComboBox("view")
@@ -65,6 +66,7 @@ class LiveView(QWidget):
 
     def _show_report(self, report: Report) -> None:
         step = report.status.next
+        self._was_connected |= step is not Next.CONNECT
         ratio = report.status.quantity.capitalize()
         self.view.set_choices({ratio: "ratio", "Absorbance": "absorbance", COUNTS: "counts"})
         self.live.setEnabled(step is not Next.WATCH)
@@ -93,7 +95,7 @@ class LiveView(QWidget):
             self.plot.show_live(spectrum.axis, spectrum.values[0], spectrum.quantity.capitalize())
         self.plot.set_texts("Saturated: shorten the exposure" if frame and frame.exposure.saturated else "")
         advice = {
-            Next.CONNECT: "Choose an instrument, and press Connect. The simulator needs no hardware.",
+            Next.CONNECT: "Disconnected. Press Connect to go on." if self._was_connected else FIRST_ADVICE,
             Next.WATCH: "Each new file in the folder is saved as a scan, and shown here.",
         }.get(self._link.status.next, "Waiting for a spectrum…" if self.live.isChecked() else "Live is off.")
         self._or_empty.set_advice("" if frame or spectrum is not None else advice)

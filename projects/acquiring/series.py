@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from analysis.errors import UserError
 from instrument.interface import Dark, Disconnected
+from instrument.station import LitDark
 from projects.acquiring.bench import Bench, Request
 from projects.acquiring.outcome import Outcome
 from projects.acquiring.watching import collect
@@ -12,6 +13,7 @@ from projects.acquiring.worklist import id_list
 from projects.records import Scan
 
 TRIES = 3
+CAP = "Cap the probe for the dark"
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,18 @@ class Series:
         if station.driver.dark is Dark.BY_HAND:
             if station.can_auto_expose and not bench.exposure_is_set:
                 self._step(f"{panel} to set the exposure", bench.auto_expose)
-            self._step("Cap the probe for the dark", bench.take_dark)
-        self.tell(self._step(panel, bench.take_white).text)
+            self._step(CAP, bench.take_dark)
+
+        def white() -> Outcome:
+            try:
+                return bench.take_white()
+            except LitDark as error:  # Such as from a unit that turns out to have no shutter.
+                self.tell(str(error))
+            self._step(CAP, bench.take_dark)
+            self.ask(panel)
+            return bench.take_white()
+
+        self.tell(self._step(panel, white).text)
 
     def measure(self, requests: list[Request]) -> Iterator[list[Scan]]:
         """Yields each sample's scans once they are on the disk."""

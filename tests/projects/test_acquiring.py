@@ -149,6 +149,14 @@ def test_an_old_white_is_told_and_recorded_and_drift_lists_the_samples(project):
     assert not measure(bench, "D").warning
 
 
+def test_a_series_asks_for_the_cap_when_the_shutter_does_nothing(project):
+    bench, asked = ready(project, "simulator-visnir"), []
+    bench.connect(type(bench.station.driver), "", bench.station.settings)
+    bench.station.driver.set_light = lambda on: None
+    Series(bench, asked.append).take_references()
+    assert [text.split()[0] for text in asked] == ["Put", "Cap", "Put"] and bench.station.references
+
+
 def test_the_status_leads_through_the_steps(project):
     bench, driver = Bench(Host(SimulatedClock())), driver_named("simulator")
     steps = [status_of(bench).next]
