@@ -13,7 +13,7 @@ NEIGHBOUR_NH = 0.6
 EXPLAINED_VARIANCE = 0.99
 MOST_COMPONENTS = 15
 MOST_PCA_SAMPLES = 1000
-BLOCK_CELLS = 1 << 20
+BLOCK_ROWS = 256
 
 
 class Pick(NamedTuple):
@@ -31,21 +31,22 @@ def nh_scores(values: Floats) -> Floats:
     return scores / np.sqrt(pca.variances * len(pca.variances))
 
 
-def _nh(scores: Floats, others: Floats, progress: Progress = SILENT) -> Iterator[Floats]:
-    """Blocks of (all scores, some others)."""
-    squares, step = np.vecdot(scores, scores)[:, None], max(1, BLOCK_CELLS // max(1, len(scores)))
-    for start in range(0, len(others), step):
-        progress(start / len(others))
-        some = others[start : start + step]
-        block = scores @ (-2 * some.T)
-        block += squares
-        block += np.vecdot(some, some)
-        yield block
+def _nh(scores: Floats, others: Floats, progress: Progress) -> Iterator[tuple[slice, Floats]]:
+    """Blocks that fit a processor's cache, each with the rows of `scores` that it is for."""
+    left = np.column_stack([-2 * scores, np.vecdot(scores, scores), np.ones(len(scores))])
+    right = np.column_stack([others, np.ones(len(others)), np.vecdot(others, others)])
+    for start in range(0, len(left), BLOCK_ROWS):
+        progress(start / len(left))
+        rows = slice(start, start + BLOCK_ROWS)
+        for first in range(0, len(right), BLOCK_ROWS):
+            yield rows, right[first : first + BLOCK_ROWS] @ left[rows].T
 
 
 def _neighbour_counts(scores: Floats, others: Floats, progress: Progress = SILENT) -> Ints:
-    counts = (np.count_nonzero(block <= NEIGHBOUR_NH, axis=1) for block in _nh(scores, others, progress))
-    return sum(counts, np.zeros(len(scores), np.intp))
+    counts = np.zeros(len(scores), np.intp)
+    for rows, block in _nh(scores, others, progress):
+        counts[rows] += (block <= NEIGHBOUR_NH).view(np.uint8).sum(axis=0, dtype=np.uint16)
+    return counts
 
 
 def pick_samples(candidates: Floats, covered: Floats, count: int, progress: Progress = SILENT) -> list[Pick]:
@@ -55,8 +56,8 @@ def pick_samples(candidates: Floats, covered: Floats, count: int, progress: Prog
     covered. No n × n matrix is stored.
     """
     nearest = np.full(len(candidates), np.inf)
-    for block in _nh(candidates, covered, progress.part(0, 0.3)):
-        np.minimum(nearest, block.min(axis=1), out=nearest)
+    for rows, block in _nh(candidates, covered, progress.part(0, 0.3)):
+        nearest[rows] = np.minimum(nearest[rows], block.min(axis=0))
     uncovered = nearest > NEIGHBOUR_NH
     neighbours = np.zeros(len(candidates), np.intp)
     apart = candidates[uncovered]

@@ -126,11 +126,13 @@ class SampleTable(QTableView):
 
     def set_filter(self, text: str) -> None:
         self._filter_text = text
+        self.scrollToTop()
         self.list_again()
 
     def _sort(self, section: int, order: Qt.SortOrder) -> None:
         self._sort_by = self.listing.columns[section] if section >= 0 else None
         self._descending = order == Qt.SortOrder.DescendingOrder
+        self.scrollToTop()
         self.list_again()
 
     def _start_afresh(self) -> None:
@@ -165,12 +167,14 @@ class SampleTable(QTableView):
 
     def _show(self, listing: Listing) -> None:
         """The selection and the cursor stay with their samples."""
-        old, current = self.listing, self.currentIndex()
+        old, current, top = self.listing, self.currentIndex(), self.verticalScrollBar().value()
         stays = old.columns == listing.columns and old.uuids == listing.uuids[: len(old.uuids)]
         self.listing, self._is_syncing = listing, True
         self._filled.clear()
+        if len(listing.columns) != self._cells.columnCount():
+            self._cells.setRowCount(0)  # Qt takes quadratic time to put a column into full rows.
+            self._cells.setColumnCount(len(listing.columns))
         self._cells.setRowCount(len(listing.uuids))
-        self._cells.setColumnCount(len(listing.columns))
         self._title_columns()
         if not stays:
             self.clearSelection()
@@ -179,6 +183,8 @@ class SampleTable(QTableView):
             self.setAutoScroll(False)
             self.selectionModel().setCurrentIndex(index, _Select.NoUpdate)
             self.setAutoScroll(True)
+            self.updateGeometries()
+            self.verticalScrollBar().setValue(top)
         self._is_syncing = False
         self._select_picked(scroll=False)
         self.viewport().update()

@@ -22,7 +22,8 @@ from projects.samples.editing import counted, current_samples
 from projects.store import Project
 
 SENT_FIELD = "sent_for"  # The properties that the lab has been asked for, with semicolons between them.
-ROWS_PER_PASS = 2000
+ROWS_PER_PASS = 200
+MOST_BANDS = 400  # Smoothed spectra lose nothing by being thinned to this.
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,8 @@ def _scores(parts: list[Spectra], progress: Progress) -> tuple[Floats, Mask]:
             whole.append(missing <= LARGEST_GAP_FRACTION)
             if whole[-1].any():
                 absorbance = spectra.rows(whole[-1]).as_quantity(Quantity.ABSORBANCE)
-                treated.append(apply_all(steps, absorbance).values.astype(np.float32))
+                values = apply_all(steps, absorbance).values
+                treated.append(values[:, :: -(-values.shape[1] // MOST_BANDS)].astype(np.float32))
     if sum(map(len, treated)) < 2:
         raise UserError("Choosing needs at least two samples with whole spectra.")
     return nh_scores(np.concatenate(treated)), np.concatenate(whole)
