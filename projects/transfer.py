@@ -126,16 +126,26 @@ def _folded(conditions: Conditions) -> Conditions:
 
 
 def _scans(
-    project: Project, where: Conditions, option: str, samples: Sequence[Sample] | None = None
+    project: Project, where: Conditions, option: str, samples: Sequence[Sample] | None = None, whose: str = ""
 ) -> SampleSpectra:
     try:
         return sample_spectra(project, where, samples)
     except UserError as error:
-        raise UserError(str(error).replace("--where", option)) from None
+        raise UserError(whose + str(error).replace("--where", option)) from None
 
 
 def _as_input(model: Model, spectra: Spectra) -> tuple[Spectra, Floats]:
     return replace(model, front=()).conform(spectra)
+
+
+def _as_calibrated(project: Project, model: Model, sample_ids: Sequence[str]) -> list[str]:
+    """The IDs by which the model knows these samples, so that a renamed one does not pass for new."""
+    known, former = set(model.evaluation.sample_ids), {}
+    for entry in project.history:
+        for uuid, old in entry.before.get("samples", {}).items():
+            if old and old["sample_id"] in known and (sample := project.samples.get(uuid)):
+                former[sample.sample_id] = old["sample_id"]
+    return [name if name in known else former.get(name, name) for name in sample_ids]
 
 
 def _soils(project: Project, model: Model, found: SampleSpectra, old: Conditions | None) -> Soils:
@@ -143,13 +153,15 @@ def _soils(project: Project, model: Model, found: SampleSpectra, old: Conditions
     new, missing = _as_input(model, found.spectra)
     old_values, is_paired = new.values.copy(), np.zeros(len(new), dtype=bool)
     if old is not None:
-        partners = _scans(project, old, "--from", found.samples)
+        partners = _scans(
+            project, old, "--from", found.samples, "Of the samples that are scanned the new way: "
+        )
         row_of = {sample.uuid: row for row, sample in enumerate(found.samples)}
         rows = [row_of[sample.uuid] for sample in partners.samples]
         spectra, gaps = _as_input(model, partners.spectra)
         old_values[rows] = spectra.values
         is_paired[rows] = (gaps <= LARGEST_GAP_FRACTION) & (np.ptp(spectra.values, axis=1) > 0)
-    ids = [sample.sample_id for sample in found.samples]
+    ids = _as_calibrated(project, model, [sample.sample_id for sample in found.samples])
     field = Recipe.from_toml(model.recipe_toml).group_by.casefold()
     groups = [
         _folded(scans[0].fields | sample.fields).get(field, "")
@@ -176,6 +188,7 @@ def _to_moist_soil(
     recipe = Recipe.from_toml(model.recipe_toml)
     where = _folded(recipe.where) | old
     data = dataset_with_library(project, model.property, where, recipe.library)
+    data = replace(data, sample_ids=tuple(_as_calibrated(project, model, data.sample_ids)))
     calibrated = np.array(model.evaluation.sample_ids)[~model.evaluation.is_test]
     rows = np.isin(data.sample_ids, calibrated)
     if rows.sum() < FEWEST_FOUND_FRACTION * len(calibrated) or not same_text(data.unit, model.unit):
@@ -238,10 +251,7 @@ def _sample(project: Project, sample_id: str) -> Sample:
 
 def _of_one_day(project: Project, sample: Sample, where: Conditions, option: str, last: bool) -> list[Scan]:
     """A day's scans are one batch. Those with no time count as the earliest."""
-    try:
-        scans = _scans(project, where, option, [sample]).scans[0]
-    except UserError as error:
-        raise UserError(f"For the standard {sample.sample_id}: {error}") from None
+    scans = _scans(project, where, option, [sample], f"Of the standard {sample.sample_id}: ").scans[0]
     day = (max if last else min)(scan.time[:10] for scan in scans)
     return [scan for scan in scans if scan.time[:10] == day]
 

@@ -17,6 +17,7 @@ from analysis.transfer.soils import FEWEST_SOILS, Soils
 
 GAIN_TITLE = "What the transfer gains"
 UNCHECKED = "The carried model has not been checked on soils scanned this way."
+GUESSING = "On scans of this kind, the carried model does no better than guessing the mean."
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,10 @@ def rescored(model: Model, scored: Evaluation, without_transfer: Floats) -> Mode
     )
     novelty = np.maximum(scored.t2_ratio, scored.q_ratio)
     intervals = Intervals.of(scored.y[rows], scored.unseen[rows], novelty[rows], model.pipeline.response)
-    return replace(model, evaluation=evaluation, intervals=intervals, caveat="")
+    caveat = "" if model.caveat in (UNCHECKED, GUESSING) else model.caveat
+    if after >= old.y.std():
+        caveat = GUESSING
+    return replace(model, evaluation=evaluation, intervals=intervals, caveat=caveat)
 
 
 def unseen_by(parent: Model, soils: Soils, values: Floats, old_values: Floats) -> Floats:

@@ -10,12 +10,14 @@ from analysis.model_exhibits import headline, model_exhibits
 from analysis.spectra import Axis, Quantity, Spectra
 from analysis.transfer.epo import fit_epo
 from analysis.transfer.pds import fit_pds
+from projects import records
 from projects.calibrating import calibrate_project
 from projects.datasets import sample_spectra
 from projects.formats.batch import ReadOptions
 from projects.importing import import_files
 from projects.models import export_models, find_model, import_models, load_model, open_models, save_model
 from projects.predicting import predict_scans
+from projects.samples.editing import rename_sample
 from projects.store import Project
 from projects.transfer import Transfer, carry_model, save_carried
 from tests.transfer.simulated import NM, RECIPE, Soils, add_scans, calibrated, peak
@@ -105,6 +107,48 @@ def test_pds_between_unrelated_scans_does_not_score_well(project, soils, origina
     carried = carry_model(project, original, Transfer(new=TO_FIELD, half_window=40, components=10))
     assert carried.evaluation.calibration.r2 > 0.8
     assert carried.evaluation.headline[1].r2 < 0.3
+    assert "guessing" in carried.caveat
+
+
+def test_a_renamed_calibration_sample_does_not_pass_for_new(project, soils, original):
+    soils.scan(project, range(12), "shifted", instrument="field")
+    transfer = Transfer(new=TO_FIELD, half_window=2, components=2)
+    expected = carry_model(project, original, transfer).evaluation.held_out
+    rename_sample(project, project.samples.by("S3")[0].uuid, "S03", "Typing error")
+    np.testing.assert_array_equal(carry_model(project, original, transfer).evaluation.held_out, expected)
+
+
+def test_sites_stay_together_and_another_axis_is_resampled(project):
+    soils = Soils(300)
+    soils.scan(project, range(60))
+    with project.edit("Sites") as edit:
+        edit.put(
+            *(
+                records.replace(each, fields={"site": f"{row % 15}"})
+                for row, each in enumerate(project.samples)
+            )
+        )
+    original = calibrated(project, group_by="site", response="log")
+    wavenumbers = Axis(np.linspace(1e7 / 2400, 1e7 / 1100, 900), "cm-1")
+    names, four_sites = [f"S{row}" for row in range(60)], [row for row in range(60) if row % 15 < 4]
+    for kind, scan in (("shifted", {"instrument": "field"}), ("moist", {"fields": MOIST})):
+        add_scans(
+            project,
+            [names[row] for row in four_sites],
+            soils.spectra(kind, four_sites).on_axis(wavenumbers),
+            **scan,
+        )
+    transfers = Transfer(new=TO_FIELD), Transfer(method="epo", new=MOIST, directions=2)
+    for transfer in transfers:
+        with pytest.raises(UserError, match="at least 5 groups, and come from 4"):
+            carry_model(project, original, transfer)
+    for kind, scan in (("shifted", {"instrument": "field"}), ("moist", {"fields": MOIST})):
+        add_scans(project, names[4:15], soils.spectra(kind, slice(4, 15)).on_axis(wavenumbers), **scan)
+    for transfer in transfers:
+        without, with_it = (
+            row[2] for row in carry_model(project, original, transfer).evaluation.exhibits[0].rows
+        )
+        assert with_it < without / 2
 
 
 def test_a_model_file_is_carried_in_a_project_without_its_calibration(project, soils, original, tmp_path):
@@ -150,7 +194,7 @@ def test_epo_scores_a_sample_without_its_dry_scan_or_value(project, soils, origi
     first = carry_model(project, original, transfer).evaluation
     (sample,) = project.samples.by("S0")
     with project.edit("Correct") as edit:
-        edit.put(type(sample)(uuid=sample.uuid, sample_id="S0", values={"C": 60.0}))
+        edit.put(records.replace(sample, values={"C": 60.0}))
     second = carry_model(project, original, transfer).evaluation
     assert first.sample_ids[0] == "S0" and first.held_out[0] == second.held_out[0]
     assert not np.allclose(first.held_out[:20], second.held_out[:20])
