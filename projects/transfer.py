@@ -19,10 +19,10 @@ from analysis.transfer.pds import carry_to_instrument
 from analysis.transfer.soils import Soils, group_names
 from analysis.transfer.standard import correct_by_standard, present_correction
 from projects.calibrating import dataset_with_library
-from projects.datasets import SampleSpectra, mean_spectra, sample_spectra
+from projects.datasets import SampleSpectra, mean_spectra, sample_spectra, scan_conditions
 from projects.models import load_model, model_label, save_model
 from projects.records import Sample, SavedModel, Scan
-from projects.replicates import ANY, same_text
+from projects.replicates import ANY, matches, same_text, values_by_field
 from projects.store import Project
 
 METHODS = {
@@ -101,7 +101,8 @@ def carry_model(
     own, asked = _folded(model.conditions), _folded(transfer.new)
     # A scan with no such field at all is of the old kind, as dry soil seldom says that it is dry.
     old = _folded(transfer.old) or dict.fromkeys(asked.keys() - {"axis", "quantity"}, "") | own
-    new = {name: value for name, value in old.items() if name not in ("axis", "quantity")} | asked
+    old = _completed(project, old, _folded(Recipe.from_toml(model.recipe_toml).where))
+    new = _completed(project, asked, old)
     is_same_kind = all(same_text(value, old.get(name, "")) for name, value in asked.items())
     if transfer.method == "standard":
         carried = _by_standard(project, model, transfer, old, new, is_same_kind)
@@ -123,6 +124,23 @@ def carry_model(
 
 def _folded(conditions: Conditions) -> Conditions:
     return {name.casefold(): value for name, value in conditions.items()}
+
+
+def _completed(project: Project, asked: Conditions, usual: Conditions) -> Conditions:
+    """Settles the other fields in which the scans differ: as is `usual`, or else as unmarked."""
+    found = {tuple(_folded(scan_conditions(scan)).items()) for scan in project.scans if not scan.excluded}
+    kinds = [dict(items) for items in sorted(found)]
+    names = sorted({name for kind in kinds for name in kind})
+    where = dict(asked)
+    for name in names:
+        settled = {other: value for other, value in where.items() if other in names}
+        values = values_by_field(kind for kind in kinds if matches(kind, settled)).get(name, [])
+        wanted = usual.get(name, "")
+        if len(values) == 1:
+            where.setdefault(name, values[0])
+        elif wanted == ANY or any(same_text(wanted, value) for value in values):
+            where.setdefault(name, wanted)
+    return where
 
 
 def _scans(

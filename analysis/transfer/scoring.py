@@ -89,7 +89,7 @@ def rescored(model: Model, scored: Evaluation, without_transfer: Floats) -> Mode
     novelty = np.maximum(scored.t2_ratio, scored.q_ratio)
     intervals = Intervals.of(scored.y[rows], scored.unseen[rows], novelty[rows], model.pipeline.response)
     caveat = "" if model.caveat in (UNCHECKED, GUESSING) else model.caveat
-    if after >= old.y.std():
+    if after**2 >= np.mean((scored.y[compared] - old.y.mean()) ** 2):
         caveat = GUESSING
     return replace(model, evaluation=evaluation, intervals=intervals, caveat=caveat)
 

@@ -118,6 +118,14 @@ def test_a_renamed_calibration_sample_does_not_pass_for_new(project, soils, orig
     np.testing.assert_array_equal(carry_model(project, original, transfer).evaluation.held_out, expected)
 
 
+def test_the_second_instrument_need_not_repeat_the_firsts_fields(project, soils):
+    soils.scan(project, range(30), fields={"state": "dry"})
+    original = calibrated(project)
+    soils.scan(project, range(12), "shifted", instrument="field", fields={"probe": "contact"})
+    carried = carry_model(project, original, Transfer(new=TO_FIELD, half_window=2, components=2))
+    assert carried.conditions == {"instrument": "field", "state": "dry", "probe": "contact"}
+
+
 def test_sites_stay_together_and_another_axis_is_resampled(project):
     soils = Soils(300)
     soils.scan(project, range(60))
