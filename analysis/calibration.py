@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from analysis.dataset import Dataset, split
-from analysis.domain import Domain
+from analysis.domain import Distances, Domain
 from analysis.errors import UserError
 from analysis.evaluation import Evaluation
 from analysis.gaps import LARGEST_GAP_FRACTION, bridged
@@ -14,7 +14,7 @@ from analysis.model import Model
 from analysis.pipeline import Pipeline, apply_all, fit_pipeline, leading_row_steps, needed_bands
 from analysis.progress import SILENT, Progress
 from analysis.recipe import Recipe
-from analysis.spectra import Floats, Ints, Spectra
+from analysis.spectra import Floats, Ints, Mask, Spectra
 from analysis.steps import RowStep, Transform
 from analysis.training import Training
 
@@ -77,8 +77,7 @@ def calibrate(recipe: Recipe, dataset: Dataset, progress: Progress = SILENT) -> 
         predicted[~is_test] = pipeline.response.inverse(fit.fitted)
     if to_predict.any():
         predicted[to_predict] = pipeline.predict_treated(treated.rows(to_predict))
-    domain = Domain.of(raw.rows(~is_test), whole.rows(~is_test))
-    distances = domain.distances(raw.spectra, whole)
+    domain, distances = _domain(raw, whole, is_test)
     assert everyone.sample_ids is not None
     evaluation = Evaluation(
         sample_ids=tuple(everyone.sample_ids.tolist()),
@@ -124,6 +123,16 @@ def cross_validate(
         predictions[folds == fold] = pipeline.predict(training.spectra.rows(folds == fold))
         transforms.append(pipeline.transforms)
     return predictions, transforms
+
+
+def _domain(raw: Training, whole: Spectra, is_test: Mask) -> tuple[Domain, Distances]:
+    """The calibration's domain, and each sample's distances as if it were new, like its error."""
+    if not is_test.any():
+        return Domain.with_own_distances(raw, whole)
+    domain, own = Domain.with_own_distances(raw.rows(~is_test), whole.rows(~is_test))
+    distances = domain.distances(raw.spectra, whole)
+    distances.t2_ratio[~is_test], distances.q_ratio[~is_test] = own.t2_ratio, own.q_ratio
+    return domain, distances
 
 
 def _check(training: Training, dataset: Dataset, recipe: Recipe) -> None:

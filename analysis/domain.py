@@ -6,16 +6,28 @@ from typing import Self
 
 import numpy as np
 
+from analysis.binning import Binning
+from analysis.errors import UserError
 from analysis.frozen import Frozen
-from analysis.pca import Pca, q_limit
-from analysis.spectra import Floats, Quantity, Spectra
+from analysis.pca import Pca
+from analysis.spectra import AxisUnit, Floats, Ints, Spectra
 from analysis.training import Training
 
-CONFIDENCE = 0.99
 # Beyond this many times its limit, a distance is no longer merely unusual.
 OUTSIDE_RATIO = 3.0
 MOST_COMPONENTS = 12
 MOST_SAMPLES = 1000
+MOST_BINS = 300
+# Each limit is the 99th percentile of a log-normal curve through the 50th and 90th, which a few wrong
+# samples in the calibration cannot move.
+TAIL_FACTOR = 2.326 / 1.282
+# All limits then rise together, by no more than the factor, until this share of ordinary spectra passes.
+PASSING_SHARE = 0.95
+LARGEST_RISE = 2.0
+# Soils differ most in colour, which would drown the first overtone of water in a whole spectrum.
+WATER_NM = (1350, 1650)
+FEWEST_WATER_BINS = 8
+ROWS_PER_PASS = 2000
 
 
 class Verdict(StrEnum):
@@ -28,26 +40,23 @@ class Verdict(StrEnum):
         return {"ok": "OK", "check": "Check", "outside": "Outside the calibration"}[self]
 
 
-@dataclass(frozen=True, eq=False)
-class _View(Frozen, kind="domain-view"):
-    pca: Pca
-    t2_limit: float
-    q_limit: float
+def _left_out_distances(values: Floats, count: int) -> Floats:
+    """T² and Q of each row from a PCA without it. A new sample lies further out than one that was fitted."""
+    folds = np.arange(len(values)) % (10 if len(values) < 200 else 5)
+    distances = np.empty((len(values), 2))
+    for fold in np.unique(folds):
+        try:
+            pca = Pca.of(values[folds != fold], count)
+        except UserError:  # The other spectra are all the same.
+            pca = Pca.of(values, count)
+        distances[folds == fold] = np.column_stack(pca.distances(values[folds == fold]))
+    return distances
 
-    @classmethod
-    def of(cls, training: Training) -> Self:
-        rows = np.random.default_rng(training.seed).permutation(len(training))[:MOST_SAMPLES]
-        values, folds = training.spectra.values[rows], training.rows(rows).folds(5)
-        count = max(1, min(MOST_COMPONENTS, len(values) // 5, values.shape[1] - 1))
-        # A new sample's residual is larger than a calibration sample's, so the limit comes from folds.
-        q = [Pca.of(values[folds != k], count).distances(values[folds == k])[1] for k in np.unique(folds)]
-        pca = Pca.of(values, count)
-        floor = 1e-12 * pca.total_variance
-        return cls(pca, pca.t2_limit(CONFIDENCE), max(q_limit(np.concatenate(q), CONFIDENCE), floor))
 
-    def ratios(self, spectra: Spectra) -> Floats:
-        t2, q = self.pca.distances(spectra.values)
-        return np.column_stack([t2 / self.t2_limit, q / self.q_limit])
+def _aspects(binning: Binning, water: Ints, raw: Spectra, treated: Spectra) -> list[Floats]:
+    """Derivatives, SNV and band selection hide a spectrum that is too bright or wet, so the raw one counts."""
+    absorbance = binning.apply(raw)
+    return [treated.values, absorbance, *([absorbance[:, water]] if len(water) else [])]
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,24 +74,52 @@ class Distances:
 
 @dataclass(frozen=True, eq=False)
 class Domain(Frozen, kind="domain"):
-    """Judges the raw absorbance too, since derivatives and SNV hide a spectrum that is far too bright."""
+    """A PCA with limits of T² and Q for each aspect: the treated spectrum, the absorbance, the water band."""
 
-    raw: _View
-    treated: _View
+    binning: Binning
+    water_bins: Ints
+    pcas: tuple[Pca, ...]
+    limits: Floats  # (aspect, T² or Q)
     y_range: tuple[float, float]
 
     @classmethod
     def of(cls, raw: Training, treated: Spectra) -> Self:
-        absorbance = raw.with_spectra(raw.spectra.as_quantity(Quantity.ABSORBANCE))
-        y_range = float(raw.y.min()), float(raw.y.max())
-        return cls(_View.of(absorbance), _View.of(raw.with_spectra(treated)), y_range)
+        return cls.with_own_distances(raw, treated)[0]
+
+    @classmethod
+    def with_own_distances(cls, raw: Training, treated: Spectra) -> tuple[Self, Distances]:
+        """The domain, and how far out each of its own samples would lie if it were new."""
+        rows = np.random.default_rng(raw.seed).permutation(len(raw))[:MOST_SAMPLES]
+        binning = Binning.fit(raw.spectra.rows(rows), MOST_BINS)
+        nm = binning.average(raw.spectra.axis.in_unit(AxisUnit.NM).positions)
+        water = np.flatnonzero((nm >= WATER_NM[0]) & (nm <= WATER_NM[1]))
+        water = water if FEWEST_WATER_BINS <= len(water) <= 0.75 * len(nm) else water[:0]
+        pcas, left_out = [], []
+        for values in _aspects(binning, water, raw.spectra.rows(rows), treated.rows(rows)):
+            count = max(1, min(MOST_COMPONENTS, len(values) // 5, values.shape[1] // 3))
+            pcas.append(Pca.of(values, count))
+            # Noise-free spectra leave a Q of rounding error, which must not become the limit.
+            floors = 1e-3, 1e-10 * pcas[-1].total_variance
+            left_out.append(np.maximum(_left_out_distances(values, count), floors))
+        usual, high = np.quantile(left_out, [0.5, 0.9], axis=1)
+        limits = high * np.clip((high / usual) ** (TAIL_FACTOR - 1), 1.2, 4)
+        ratios = (np.array(left_out) / limits[:, None]).max(axis=0)
+        rise = np.clip(np.quantile(ratios.max(axis=1), PASSING_SHARE, method="higher"), 1, LARGEST_RISE)
+        domain = cls(binning, water, tuple(pcas), limits * rise, (float(raw.y.min()), float(raw.y.max())))
+        own = domain.distances(raw.spectra, treated)
+        own.t2_ratio[rows], own.q_ratio[rows] = ratios.T / rise
+        return domain, own
 
     def distances(self, raw: Spectra, treated: Spectra) -> Distances:
-        ratios = np.maximum(
-            self.raw.ratios(raw.as_quantity(Quantity.ABSORBANCE)), self.treated.ratios(treated)
-        )
-        scores = self.treated.pca.scores(treated.values)[:, :2]
-        return Distances(ratios[:, 0], ratios[:, 1], np.pad(scores, ((0, 0), (0, 2 - scores.shape[1]))))
+        ratios, places = np.zeros((2, len(raw))), np.zeros((len(raw), 2))
+        for start in range(0, len(raw), ROWS_PER_PASS):
+            rows = slice(start, start + ROWS_PER_PASS)
+            aspects = _aspects(self.binning, self.water_bins, raw.rows(rows), treated.rows(rows))
+            found = [pca.distances(values) for pca, values in zip(self.pcas, aspects, strict=True)]
+            ratios[:, rows] = (np.array(found) / self.limits[..., None]).max(axis=0)
+            scores = self.pcas[0].first(2).scores(aspects[0])
+            places[rows, : scores.shape[1]] = scores
+        return Distances(ratios[0], ratios[1], places)
 
     def judge(self, distances: Distances, values: Floats) -> list[tuple[Verdict, str]]:
         """A verdict for each prediction, and its reason in plain words."""

@@ -14,6 +14,7 @@ from analysis.regressors import LinearPredictor
 from analysis.regressors.plsr import Plsr
 from analysis.spectra import Floats, Quantity, Spectra
 from analysis.steps.savgol import SavitzkyGolay
+from analysis.steps.snv import Snv
 from analysis.training import Training
 
 FEWEST_BANDS_FOR_DERIVATIVE = 22
@@ -26,37 +27,45 @@ SHARE_WITHIN_RANGE = 0.5
 HANDOVER_FRACTION = 0.15
 
 
-def _treated(spectra: Spectra) -> Spectra:
-    """As the built-in recipe `plsr` does it."""
-    if spectra.quantity is Quantity.TREATED:
-        return spectra
-    spectra = spectra.as_quantity(Quantity.ABSORBANCE)
-    is_narrow = len(spectra.axis) < FEWEST_BANDS_FOR_DERIVATIVE
-    return spectra if is_narrow else SavitzkyGolay.parse({"derivative": 1}).apply(spectra)
+def _treated(spectra: Spectra, snv: bool) -> Spectra:
+    """The first derivative of absorbance, where there is one to take."""
+    if spectra.quantity is not Quantity.TREATED:
+        spectra = spectra.as_quantity(Quantity.ABSORBANCE)
+        if len(spectra.axis) >= FEWEST_BANDS_FOR_DERIVATIVE:
+            spectra = SavitzkyGolay.parse({"derivative": 1}).apply(spectra)
+    return Snv().apply(spectra) if snv else spectra
 
 
 @dataclass(frozen=True, eq=False)
 class Line(Frozen, kind="auto-line"):
     """Gaussian processes bend back towards the mean outside their data. A spiked series must not."""
 
+    snv: bool
     predictor: LinearPredictor
     y_range: tuple[float, float]
     trust: float
 
     @classmethod
     def fit(cls, training: Training, blend_squared_error: float, progress: Progress) -> Self:
-        x, y, folds = _treated(training.spectra).values, training.y, tuning_folds(training, None)
-        tried = max(1, min(Plsr().max_components, most_components(folds, x.shape[1])))
-        errors = ((cross_validate_pls(x, y, folds, tried, False, progress) - y) ** 2).mean(axis=1)
-        best = int(errors.argmin())
-        fit, error = fit_pls(x, y, best + 1, False), errors[best] + np.finfo(float).tiny
+        y, folds = training.y, tuning_folds(training, None)
+        slopes = _treated(training.spectra, snv=False)
+        choices = slopes.values, _treated(slopes, snv=True).values
+        tried = max(1, min(Plsr().max_components, most_components(folds, len(slopes.axis))))
+        parts = progress.part(0, 0.5), progress.part(0.5, 1)
+        found = [
+            cross_validate_pls(x, y, folds, tried, False, part)
+            for x, part in zip(choices, parts, strict=True)
+        ]
+        errors = ((np.array(found) - y) ** 2).mean(axis=-1)
+        snv, best = divmod(int(errors.argmin()), tried)
+        fit, error = fit_pls(choices[snv], y, best + 1, False), errors.min() + np.finfo(float).tiny
         trust = np.interp(1 - error / y.var(), TRUSTED_R2, (0, 1)) if np.ptp(y) else 0
         trust *= (min(error, TOLERATED_ERROR_RATIO * blend_squared_error) / error) ** 2
         predictor = LinearPredictor(fit.coefficients[best].copy(), float(fit.intercepts[best]))
-        return cls(predictor, (float(y.min()), float(y.max())), float(trust))
+        return cls(bool(snv), predictor, (float(y.min()), float(y.max())), float(trust))
 
     def predict(self, spectra: Spectra) -> Floats:
-        return self.predictor.predict(_treated(spectra))
+        return self.predictor.predict(_treated(spectra, self.snv))
 
     def mixed_into(self, values: Floats, spectra: Spectra) -> Floats:
         if not self.trust:
