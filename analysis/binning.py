@@ -14,18 +14,27 @@ NOISE_OVER_USUAL = 8.0
 # and this share of the usual difference between samples.
 NOISE_OVER_SIGNAL = 0.05
 FEWEST_BINS_TO_JUDGE_NOISE = 50
-MOST_SAMPLES = 400
+MOST_SAMPLES = 200
+STRETCHES = 12
+DIFFERENCE_ORDER = 4
 
 
-def _noise(centred: Floats) -> Floats:
-    """Each bin's noise. Sharp mineral bands are rough too, but unlike noise they vary together."""
+def _noisy_bins(centred: Floats) -> Mask:
     # A fourth difference cancels smooth features and multiplies white noise by the root of 70.
-    rough = np.pad(np.diff(centred, 4, axis=1), ((0, 0), (2, 2)), mode="edge") / np.sqrt(70)
+    rough = np.pad(np.diff(centred, DIFFERENCE_ORDER), ((0, 0), (2, 2)), mode="edge") / np.sqrt(70)
     size = rough.std(axis=0)
+    is_noisy = size > max(
+        NOISE_OVER_USUAL * np.median(size), NOISE_OVER_SIGNAL * np.median(centred.std(axis=0))
+    )
+    # Sharp mineral bands are rough too, but unlike noise they vary with other parts of the spectrum.
     standard = rough / nonzero(size)
-    shared = np.linalg.eigh(standard @ standard.T)[1][:, ::-1][:, : min(10, len(rough) // 5)]
-    unshared = (standard - shared @ (shared.T @ standard)).var(axis=0)
-    return np.where(unshared > 0.5, size, np.minimum(size, np.median(size)))
+    for stretch in np.array_split(np.arange(len(size)), STRETCHES):
+        if is_noisy[stretch].any():
+            near = slice(max(stretch[0] - 2 * DIFFERENCE_ORDER, 0), stretch[-1] + 2 * DIFFERENCE_ORDER)
+            far = np.delete(standard, near, axis=1)
+            shared = np.linalg.eigh(far @ far.T)[1][:, ::-1][:, : min(15, len(rough) // 6)]
+            is_noisy[stretch] &= ((shared.T @ standard[:, stretch]) ** 2).sum(axis=0) < 0.5 * len(rough)
+    return is_noisy
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +52,7 @@ class Binning(Frozen, kind="binning"):
             return every_bin
         step = -(-len(spectra) // MOST_SAMPLES)
         values = every_bin.apply(spectra.rows(slice(None, None, step)))
-        values = values - values.mean(axis=0)
-        noise = _noise(values)
-        limit = max(NOISE_OVER_USUAL * np.median(noise), NOISE_OVER_SIGNAL * np.median(values.std(axis=0)))
-        return cls(width, noise <= limit)
+        return cls(width, ~_noisy_bins(values - values.mean(axis=0)))
 
     def average(self, values: Floats) -> Floats:
         """The kept bins of anything that has a value for each band, such as the axis."""

@@ -21,6 +21,8 @@ from analysis.training import Training
 FEWEST_SAMPLES = 5
 FEWEST_GROUPS = 3
 MOST_LABELS_LEFT_OUT = 30
+# Shuffled reference values seldom reach this, so below it no result is "ok".
+GUESSING_R2 = 0.05
 
 
 def usable_spectra(dataset: Dataset, recipe: Recipe) -> Spectra:
@@ -107,6 +109,7 @@ def calibrate(recipe: Recipe, dataset: Dataset, progress: Progress = SILENT) -> 
         evaluation=evaluation,
         recipe_toml=recipe.to_toml(),
         conditions=dataset.conditions,
+        caveat=_caveat(evaluation, dataset.property),
     )
 
 
@@ -123,6 +126,13 @@ def cross_validate(
         predictions[folds == fold] = pipeline.predict(training.spectra.rows(folds == fold))
         transforms.append(pipeline.transforms)
     return predictions, transforms
+
+
+def _caveat(evaluation: Evaluation, property_name: str) -> str:
+    r2 = evaluation.cross_validation.r2
+    if r2 is None or r2 >= GUESSING_R2:
+        return ""
+    return f"This model cannot predict {property_name}: it does no better than guessing the mean."
 
 
 def _domain(raw: Training, whole: Spectra, is_test: Mask) -> tuple[Domain, Distances]:

@@ -21,9 +21,12 @@ MOST_BINS = 300
 # Each limit is the 99th percentile of a log-normal curve through the 50th and 90th, which a few wrong
 # samples in the calibration cannot move.
 TAIL_FACTOR = 2.326 / 1.282
+TAIL_LIMITS = (1.2, 4.0)  # Times the 90th percentile.
 # All limits then rise together, by no more than the factor, until this share of ordinary spectra passes.
 PASSING_SHARE = 0.95
 LARGEST_RISE = 2.0
+# Where a distance is mostly noise, one live scan lies three times as far out as a mean of three.
+SINGLE_SCAN_ALLOWANCE = 4.0
 # Soils differ most in colour, which would drown the first overtone of water in a whole spectrum.
 WATER_NM = (1350, 1650)
 FEWEST_WATER_BINS = 8
@@ -54,7 +57,7 @@ def _left_out_distances(values: Floats, count: int) -> Floats:
 
 
 def _aspects(binning: Binning, water: Ints, raw: Spectra, treated: Spectra) -> list[Floats]:
-    """Derivatives, SNV and band selection hide a spectrum that is too bright or wet, so the raw one counts."""
+    """Derivatives, SNV and band selection hide a sample that is too bright or wet, but absorbance cannot."""
     absorbance = binning.apply(raw)
     return [treated.values, absorbance, *([absorbance[:, water]] if len(water) else [])]
 
@@ -102,7 +105,8 @@ class Domain(Frozen, kind="domain"):
             floors = 1e-3, 1e-10 * pcas[-1].total_variance
             left_out.append(np.maximum(_left_out_distances(values, count), floors))
         usual, high = np.quantile(left_out, [0.5, 0.9], axis=1)
-        limits = high * np.clip((high / usual) ** (TAIL_FACTOR - 1), 1.2, 4)
+        limits = high * np.clip((high / usual) ** (TAIL_FACTOR - 1), *TAIL_LIMITS)
+        limits = np.maximum(limits, SINGLE_SCAN_ALLOWANCE * usual)
         ratios = (np.array(left_out) / limits[:, None]).max(axis=0)
         rise = np.clip(np.quantile(ratios.max(axis=1), PASSING_SHARE, method="higher"), 1, LARGEST_RISE)
         domain = cls(binning, water, tuple(pcas), limits * rise, (float(raw.y.min()), float(raw.y.max())))

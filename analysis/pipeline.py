@@ -107,9 +107,7 @@ def fit_pipeline(
     for step in recipe.steps:
         transforms.append(step.fit(training, progress.part(0, steps_share)))
         training = training.with_spectra(transforms[-1].apply(training.spectra))
-    fitter = (
-        recipe.regressor.fit if scored else getattr(recipe.regressor, "fit_unscored", recipe.regressor.fit)
-    )
+    fitter = recipe.regressor.fit if scored else recipe.regressor.fit_unscored
     fit = fitter(training, progress.part(steps_share, 1))
     whole_count = next((index for index, step in enumerate(recipe.steps) if step.reduces), len(transforms))
     return Pipeline(tuple(transforms), whole_count, response, fit.predictor), fit
