@@ -19,9 +19,9 @@ WHITENING_POWER = 0.3  # Of the variances: 0.5 would make all components equal, 
 
 
 def _smoother(bins: int, width_bins: float) -> Floats:
-    places = np.arange(bins)
-    distances = np.abs(places[:, None] - places) / width_bins
-    weights = np.exp(-0.5 * np.minimum(distances, 6) ** 2) * (distances < 5)
+    distances = np.abs(np.arange(1 - bins, bins)) / width_bins
+    bell = np.exp(-0.5 * np.minimum(distances, 6) ** 2) * (distances < 5)
+    weights = np.lib.stride_tricks.sliding_window_view(bell, bins)[::-1]
     return weights / weights.sum(axis=0)
 
 

@@ -106,9 +106,9 @@ def urea(percents, series):
     return labelled(scanned(made, seed=len(series)), [mixture.urea_percent for mixture in made])
 
 
-def test_a_spiked_series_is_no_worse_than_plsr_within_and_beyond_its_range(auto):
+def test_a_spiked_series_is_no_worse_than_plsr_within_and_beyond_its_range():
     plsr, errors = load_recipe("plsr"), []
-    recipes = auto, plsr, plsr.changed(steps=plsr.steps[:2])
+    recipes = load_recipe("auto"), plsr, plsr.changed(steps=plsr.steps[:2])
     # Packing makes any one series a poor judge.
     for series in "a", "bb", "ccc", "dddd":
         models = [fitted(recipe, urea(np.arange(0, 16, 2.5), series)) for recipe in recipes]
