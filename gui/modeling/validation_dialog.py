@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLabel, QLineEdit, QWidget
 
+from analysis.charts import Exhibit, Table
 from analysis.progress import Progress
 from gui.modeling.data_choice import DataChoice
 from gui.plots.exhibits_view import ExhibitsView
@@ -41,7 +42,7 @@ class ValidationDialog(Dialog):
         }
         self.report = button("Report…", self._ask_for_report, name="report")
         left = column((self.statistics, 1), self._notes)
-        self.content = OrEmpty(holding(column(self.conclusion, (row((left, 4), (self.exhibits, 5)), 1))))
+        self.content = OrEmpty(holding(column(self.conclusion, (row((left, 1), (self.exhibits, 1)), 1))))
         views = (label("Residuals by"), self.field, label("Lab's own error"), self.lab_error)
         top = row(label("Samples"), self.only, self.data, None, *views)
         bottom = row(*self.corrections.values(), None, self.report, button("Close", self.reject))
@@ -79,7 +80,6 @@ class ValidationDialog(Dialog):
         self.validation = validation
         self.conclusion.setText(exhibits.conclusion(validation))
         set_role(self.conclusion, "ok" if validation.statistics.passes else "check")
-        self.field.set_choices({"(nothing)": ""} | {name: name for name in validation.fields()})
         for kind, each in self.corrections.items():
             objection = validation.objection(kind)
             each.setEnabled(not objection)
@@ -87,22 +87,34 @@ class ValidationDialog(Dialog):
                 tip_text(objection or "Saves a new version. Its results keep the uncorrected value.")
             )
         self.report.setEnabled(True)
-        self.content.set_advice("")
         self._show_exhibits()
 
     def _show_exhibits(self) -> None:
         if not (validation := self.validation):
             return
-        field = self.field.currentData()
-        self.statistics.show_table(
-            table := exhibits.statistics_table(validation, parse_number(self.lab_error.text()))
-        )
-        self._notes.setText(" ".join([table.caption, *validation.notes]))
-        by_field = [exhibits.residuals_by(validation, field)] if field else []
-        charts = exhibits.validation_charts(validation, field)
-        self.exhibits.show_exhibits([*charts, *by_field, exhibits.samples_table(validation)])
-        if by_field and self.sender() is self.field:
-            self.exhibits.choice.setCurrentText(by_field[0].title)
+        field, lab_error = self.field.currentData(), parse_number(self.lab_error.text())
+        turns_to_field = field and self.sender() is self.field
+
+        def work(progress: Progress) -> tuple[Table, list[Exhibit], list[str]]:
+            fields = list(validation.fields())
+            by_field = [exhibits.residuals_by(validation, field)] if field in fields else []
+            shown = [
+                *exhibits.validation_charts(validation, field if by_field else ""),
+                exhibits.samples_table(validation),
+            ]
+            return exhibits.statistics_table(validation, lab_error), shown + by_field, fields
+
+        def show(found: tuple[Table, list[Exhibit], list[str]]) -> None:
+            table, shown, fields = found
+            self.field.set_choices({"(nothing)": ""} | {name: name for name in fields})
+            self.statistics.show_table(table)
+            self._notes.setText(" ".join([table.caption, *validation.notes]))
+            self.exhibits.show_exhibits(shown)
+            if turns_to_field:
+                self.exhibits.choice.setCurrentText(shown[-1].title)
+            self.content.set_advice("")
+
+        self.run("", work, show)
 
     def _correct(self, kind: Correction) -> None:
         project, validation = self.project, self.validation

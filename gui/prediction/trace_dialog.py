@@ -1,5 +1,6 @@
 """How one stored result arose, and the same number computed again."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from gui.plots.table_view import TableView
@@ -30,6 +31,7 @@ class TraceDialog(Dialog):
         for table in found.tables:
             (view := TableView()).show_table(table)
             view.horizontalHeader().setStretchLastSection(True)
+            view.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
             rows_px = view.verticalHeader().defaultSectionSize() * min(len(table.rows), MOST_ROWS_SHOWN)
             bars_px = (
                 view.horizontalHeader().sizeHint().height() + view.horizontalScrollBar().sizeHint().height()

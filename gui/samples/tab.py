@@ -101,7 +101,12 @@ class SamplesTab(QWidget):
     def _show_state(self) -> None:
         project, listed = self._workspace.project, len(self.table.listing.uuids)
         total, picked = len(project.samples), len(self._workspace.picked_samples)
-        self.content.set_advice("" if total or project.properties else EMPTY_ADVICE)
+        advice = (
+            EMPTY_ADVICE if project.is_open else "No project is open.\n\nCreate or open one in the File menu."
+        )
+        self.content.set_advice("" if total or project.properties else advice)
+        for tool in (self.imports, self.add, self.more):
+            tool.setEnabled(project.is_open)
         self.count.setText(
             f"{listed:,} of " * bool(self.filter.text())
             + counted(total, "sample")

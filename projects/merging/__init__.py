@@ -2,6 +2,7 @@
 
 from projects.merging.applying import merge
 from projects.merging.differences import Choice, Conflict
-from projects.merging.planning import MergePlan, plan_merge
+from projects.merging.plan import MergePlan
+from projects.merging.planning import plan_merge
 
 __all__ = ["Choice", "Conflict", "MergePlan", "merge", "plan_merge"]

@@ -8,7 +8,8 @@ import numpy as np
 from analysis.errors import UserError
 from analysis.progress import SILENT, Progress
 from projects.merging.differences import Choice
-from projects.merging.planning import MERGE_ENTRY, MergePlan, plan_merge
+from projects.merging.plan import MergePlan
+from projects.merging.planning import MERGE_ENTRY, plan_merge
 from projects.records import Entry, Reference, SavedModel, Scan, new_uuid
 from projects.samples.editing import counted, move_with_results
 from projects.store import Project, Transaction

@@ -118,7 +118,17 @@ def compare(ours: list[Facts], theirs: list[Facts]) -> tuple[Facts, Facts]:
     return newer, disputed
 
 
-def shown(value: Any) -> str:
+def shown(ours: Any, theirs: Any) -> tuple[str, str]:
+    """Of two sets of settings, only those that differ."""
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        names = [name for name in ours | theirs if ours.get(name) != theirs.get(name)]
+        ours, theirs = (
+            "; ".join(f"{name} {_text(side.get(name))}" for name in names) for side in (ours, theirs)
+        )
+    return _text(ours), _text(theirs)
+
+
+def _text(value: Any) -> str:
     if isinstance(value, tuple):
         numbers = " ± ".join(number_text(number) for number in value[:2] if number is not None)
         return f"{numbers} {value[2] or ''}".strip()

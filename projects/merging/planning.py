@@ -2,13 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping
-from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, TypeVar
 
 import numpy as np
 
-from analysis.charts import Table
 from analysis.errors import UserError
 from analysis.progress import SILENT, Progress
 from projects.acquiring import certificates
@@ -22,11 +20,11 @@ from projects.merging.differences import (
     shown,
     with_facts,
 )
+from projects.merging.plan import MergePlan
 from projects.records import (
     Entry,
     Property,
     Record,
-    Reference,
     Result,
     Sample,
     SavedModel,
@@ -42,46 +40,6 @@ from projects.store.contents import Records
 R = TypeVar("R", bound=Record)
 Editable = TypeVar("Editable", Sample, Scan, Entry)
 MERGE_ENTRY = "merge"
-NOUNS = {Sample: "sample", Scan: "scan", Reference: "reference", SavedModel: "model", Result: "result"}
-
-
-@dataclass
-class MergePlan:
-    added: list[Record] = field(default_factory=list)  # Scans and references still point into the other file.
-    changed: dict[str, Any] = field(default_factory=dict)
-    same: dict[str, str] = field(default_factory=dict)  # Their UUID to ours, where one thing has two.
-    conflicts: list[Conflict] = field(default_factory=list)
-    updates: list[tuple[str, Difference]] = field(default_factory=list)  # Values replaced by later ones.
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def is_empty(self) -> bool:
-        return not (self.added or self.changed)
-
-    def counts(self) -> dict[str, int]:
-        kinds = Counter(map(type, self.added))
-        return {noun: kinds[kind] for kind, noun in NOUNS.items()}
-
-    def summary(self) -> str:
-        if self.is_empty:
-            return "Nothing new."
-        new = ", ".join(counted(number, noun) for noun, number in self.counts().items() if number)
-        parts = [f"New: {new}."] if new else []
-        if self.changed:
-            parts.append(f"Filled in or brought up to date: {counted(len(self.changed), 'record')}.")
-        return " ".join(parts) or "New: settings only."
-
-    def conflict_table(self) -> Table:
-        rows = [(conflict.subject, each) for conflict in self.conflicts for each in conflict.differences]
-        return _table("Conflicts", rows)
-
-    def update_table(self) -> Table:
-        return _table("Changed later in the other project", self.updates)
-
-
-def _table(title: str, rows: list[tuple[str, Difference]]) -> Table:
-    cells = tuple((subject, each.what, each.ours, each.theirs) for subject, each in rows)
-    return Table(title, ("Of", "What", "This project", "The other project"), cells)
 
 
 def other_uuids(*projects: Project) -> dict[str, list[str]]:
@@ -166,7 +124,9 @@ class _Planner:
 
         def difference(key: tuple[str, str]) -> Difference:
             values = (present.get(key), incoming.get(key))
-            return Difference(key[1], *map(self._sample_id if key[0] == "sample" else shown, values))
+            return Difference(
+                key[1], *(map(self._sample_id, values) if key[0] == "sample" else shown(*values))
+            )
 
         choice = self.choices.get(their.uuid)
         if disputed:
@@ -373,6 +333,10 @@ class _Planner:
         name = self.property_names.get(entry.name, "") if entry.kind == WEIGHING_ENTRY else entry.name
         return replace(entry, name=" ".join(map(self._here, name.split(" "))), value=translated(entry.value))
 
+    def _entry_subject(self, entry: Entry) -> str:
+        words = (self._sample_id(word) if word in self.ours.samples else word for word in entry.name.split())
+        return " ".join([entry.kind.replace("_", " ").capitalize(), *words])
+
     def entries(self) -> None:
         by_name = {(our.kind, our.name): our for our in self.ours.entries}
         for their in self.theirs.entries:
@@ -381,7 +345,7 @@ class _Planner:
             if their.kind == certificates.ENTRY_KIND or (their.kind == WEIGHING_ENTRY and not entry.name):
                 continue
             if our := self._known(self.ours.entries, their) or by_name.get((entry.kind, entry.name)):
-                self._reconcile(our, their, self._with_our_uuids, f"{our.kind.capitalize()} {our.name}")
+                self._reconcile(our, their, self._with_our_uuids, self._entry_subject(our))
             elif not self._deleted_here(their):
                 self.new[their.uuid] = entry
 

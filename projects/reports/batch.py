@@ -25,9 +25,9 @@ from projects.validating import correction_text
 MOST_RESULTS = 20_000
 MOST_REFERENCES = 200
 LEGEND = (
-    "Values are predicted from spectra. Nine in ten true values lie within the interval. OK: like the "
-    "calibration samples. Check: see the remark before using it. Outside the calibration: do not use the "
-    "value; the sample needs wet chemistry."
+    "Values are predicted from spectra. About nine in ten true values lie within the interval. OK: like "
+    "the calibration samples. Check: see the remark before using it. Outside the calibration: do not use "
+    "the value; the sample needs wet chemistry."
 )
 
 

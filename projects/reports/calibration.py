@@ -43,7 +43,7 @@ def write_calibration_report(
     with WRITING:
         report = Report(
             "Calibration report",
-            f"{with_unit(saved.property, saved.unit)}, model {saved.name}, version {saved.version}",
+            f"Model {saved.name}, version {saved.version}, for {with_unit(saved.property, saved.unit)}",
         )
         _add_summary(report, project, saved, model)
         report.heading("Data")
@@ -71,12 +71,7 @@ def is_simulated(*instruments: str) -> bool:
 
 def _add_summary(report: Report, project: Project, saved: SavedModel, model: Model) -> None:
     r2 = model.evaluation.headline[1].r2
-    text, unfamiliar = headline(model), model.evaluation.leave_one_label_out.rmse
-    if unfamiliar is not None:
-        text += (
-            f" On a {model.evaluation.report_by} that it has not seen: RMSE {unfamiliar:.3g} {model.unit}."
-        )
-    report.notice(text, is_warning=r2 is not None and r2 < USELESS_R2)
+    report.notice(headline(model), is_warning=r2 is not None and r2 < USELESS_R2)
     if model.caveat:
         report.notice(model.caveat, is_warning=True)
     if is_simulated(model.conditions.get("instrument", "")):

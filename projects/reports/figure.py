@@ -96,11 +96,15 @@ class Figure(Flowable):
         canvas.setDash(3, 2)
         for number, (text, at) in enumerate(chart.x_marks):
             canvas.line(place := float(x(at)), base, place, top)
-            is_right = place > (LEFT + self.width) / 2
-            self._text(text, place + (-2 if is_right else 2), top - 18 - 9 * (number % 4), is_right)
+            room = text_width(text, LABEL_SIZE) + 4
+            is_first = len(x_marks) > 1 and place == x(x_marks).min()
+            on_left = place + room > self.width or (is_first and place - room > LEFT)
+            self._text(text, place + (-2 if on_left else 2), top - 18 - 9 * (number % 4), on_left)
         for text, at in chart.y_marks:
             canvas.line(LEFT, place := float(y(at)), self.width, place)
-            self._text(text, LEFT + 3, place - (10 if place > top - 10 else 0))
+            level, room = place - (10 if place > top - 10 else 0), text_width(text, LABEL_SIZE) + 6
+            left = min((LEFT + 3, self.width - room), key=lambda left: self._hidden(x, y, left, level, room))
+            self._text(text, left, level)
         canvas.setDash()
         for series, left, line in self._legend:
             level = self.height - self._title.height - 10 * (line + 1)
@@ -110,6 +114,15 @@ class Figure(Flowable):
             else:
                 canvas.line(left, level + 4.5, left + 10, level + 4.5)
             self._text(series.label[:40], left + 12, level, colour=INK)
+
+    def _hidden(self, x: _Scale, y: _Scale, left: float, level: float, room: float) -> int:
+        """How many points or bars a label at this place would touch."""
+        count = 0
+        for series in self._series:
+            across, up = x(series.x) - left, y(series.y) - level
+            is_near = (across > -3) & (across < room) & (up > -2) & ((up < 11) | (series.style == "bars"))
+            count += int(is_near.sum())
+        return count
 
     def _draw_axes(self, x: _Scale, y: _Scale) -> None:
         canvas, base = self.canv, self._base

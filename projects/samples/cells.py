@@ -8,7 +8,7 @@ from typing import NamedTuple
 from analysis.errors import UserError
 from projects.datasets import find_property
 from projects.records import Sample, replace
-from projects.samples.editing import counted, current_samples
+from projects.samples.editing import counted, current_samples, tidy_id
 from projects.samples.spiking import SOIL_MASS_FIELD, UREA_MASS_FIELD, weighings
 from projects.store import Project
 from projects.tables.numbers import is_empty, number_text, parse_number
@@ -155,5 +155,5 @@ def _samples_named(project: Project, sample_ids: Sequence[str]) -> list[Sample]:
     for sample_id in sample_ids:
         if sample_id in samples:
             raise UserError(f"The block has two rows for {sample_id!r}. Nothing changed.")
-        (samples[sample_id],) = project.samples.by(sample_id) or [Sample(sample_id=sample_id)]
+        (samples[sample_id],) = project.samples.by(sample_id) or [Sample(sample_id=tidy_id(sample_id))]
     return list(samples.values())

@@ -7,6 +7,18 @@ from projects.records import Sample, Scan, replace
 from projects.store import Project, Transaction
 from projects.tables.reader import clean
 
+LONGEST_ID = 200
+
+
+def tidy_id(text: str) -> str:
+    """A barcode reader may add control characters, which are no part of the ID."""
+    sample_id = clean(text)
+    if not sample_id:
+        raise UserError("Type or scan the sample's ID first.")
+    if len(sample_id) > LONGEST_ID:
+        raise UserError(f"A sample ID can have at most {LONGEST_ID} characters.")
+    return sample_id
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -44,7 +56,7 @@ def required_reason(reason: str) -> str:
 
 def add_samples(project: Project, sample_ids: Iterable[str]) -> list[Sample]:
     """Samples without scans, in the order given. Blank IDs are skipped."""
-    samples = [Sample(sample_id=sample_id) for sample_id in map(clean, sample_ids) if sample_id]
+    samples = [Sample(sample_id=tidy_id(sample_id)) for sample_id in sample_ids if clean(sample_id)]
     if not samples:
         raise UserError("Type at least one sample ID.")
     with project.edit(f"Add {counted(len(samples), 'sample')}") as edit:
@@ -58,7 +70,7 @@ def rename_sample(project: Project, uuid: str, new_id: str, reason: str) -> Samp
     If `new_id` is a sample that still waits for its scans, the scans and results go to it. Each of the two
     keeps its own reference values, since those belong to the ID.
     """
-    new_id = clean(new_id)
+    new_id = tidy_id(new_id)
     with project.edit(
         f"Rename {samples_named(project, [uuid])} to {new_id}", required_reason(reason)
     ) as edit:
@@ -77,7 +89,7 @@ def rename_sample(project: Project, uuid: str, new_id: str, reason: str) -> Samp
 
 def move_scans(project: Project, uuids: Sequence[str], sample_id: str, reason: str) -> Sample:
     """Give scans that were saved under the wrong ID to another sample, which is made if it is new."""
-    sample_id = clean(sample_id)
+    sample_id = tidy_id(sample_id)
     with project.edit(f"Move {_scans_named(project, uuids)} to {sample_id}", required_reason(reason)) as edit:
         (target,) = project.samples.by(sample_id) or [Sample(sample_id=sample_id)]
         edit.put(target)

@@ -17,6 +17,7 @@ def test_only_a_justified_correction_is_offered(workspace, project):
     workspace.settle()
     assert "35 new samples" in dialog.conclusion.text() and "too high" in dialog.conclusion.text()
     QTest.keyClick(dialog.field, Qt.Key.Key_Down)
+    workspace.settle()
     assert [row[:2] for row in dialog.exhibits.table.table.rows] == [("a", 30), ("b", 5)]
     QTest.keyClicks(dialog.only, "batch=a")
     QTest.keyClick(dialog.only, Qt.Key.Key_Return)

@@ -4,10 +4,11 @@ import pytest
 from pypdf import PdfReader
 
 from analysis.errors import UserError
-from projects.acquiring.checks import record_run, set_check
+from projects.acquiring.checks import checks, record_run, set_check
 from projects.batches import results_of_day
 from projects.calibrating import calibrate_project
 from projects.demo import build_demo
+from projects.merging import Choice, merge, plan_merge
 from projects.models import find_model, load_model, save_model
 from projects.predicting import record_results
 from projects.recipes import load_recipe
@@ -15,6 +16,7 @@ from projects.records import replace
 from projects.reports.batch import write_batch_report
 from projects.reports.calibration import write_calibration_report
 from projects.samples import editing
+from projects.store import Project
 from projects.tracing import trace
 from tests.samples.building import add_soils, calibrated, named
 
@@ -68,6 +70,20 @@ def test_the_batch_report_prints_ids_as_typed_and_doubts_what_preceded_a_failed_
     ):
         assert expected in text
     assert text.count("Check Measured between the last good check") == 5
+
+
+def test_results_and_checks_can_still_be_traced_after_a_merge(project, measured, tmp_path):
+    set_check(project, "SIM-06", "", 40, 1, 2)
+    with Project.open(tmp_path / "lab.h5", create=True) as lab:
+        set_check(lab, "SIM-06", "", 41, 1, 2)
+        plan = plan_merge(lab, project)
+        assert plan.conflict_table().rows == (("Check SIM-06", "Content", "target 41", "target 40"),)
+        merge(lab, project, {plan.conflicts[0].key: Choice.THEIRS})
+        assert [(check.sample, check.target) for check in checks(lab)] == [(named(lab, "SIM-06").uuid, 40)]
+        assert all(
+            "raw counts, the result is the same" in trace(lab, each).conclusion for each in lab.results
+        )
+        assert len(lab.results) == len(measured)
 
 
 def test_of_a_sample_measured_twice_the_later_result_counts(project, measured):
