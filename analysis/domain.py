@@ -10,7 +10,7 @@ from analysis.binning import Binning
 from analysis.errors import UserError
 from analysis.frozen import Frozen
 from analysis.pca import Pca
-from analysis.spectra import AxisUnit, Floats, Ints, Spectra
+from analysis.spectra import AxisUnit, Floats, Ints, Mask, Quantity, Spectra
 from analysis.training import Training
 
 # Beyond this many times its limit, a distance is no longer merely unusual.
@@ -30,6 +30,10 @@ SINGLE_SCAN_ALLOWANCE = 4.0
 # Soils differ most in colour, which would drown the first overtone of water in a whole spectrum.
 WATER_NM = (1350, 1650)
 FEWEST_WATER_BINS = 8
+# A white panel is flat, and so is bright sand. Absorbing less than this share of what the brightest
+# calibration samples do tells them apart, where T² and Q barely can.
+BLANK_SHARE = 0.2
+LEAST_SOIL_ABSORBANCE = 0.05
 ROWS_PER_PASS = 2000
 
 
@@ -69,6 +73,7 @@ class Distances:
     t2_ratio: Floats
     q_ratio: Floats
     places: Floats
+    is_blank: Mask
 
     @property
     def novelty(self) -> Floats:
@@ -84,6 +89,7 @@ class Domain(Frozen, kind="domain"):
     pcas: tuple[Pca, ...]
     limits: Floats  # (aspect, T² or Q)
     y_range: tuple[float, float]
+    blank_absorbance: float | None  # None where the spectra have lost their level.
 
     @classmethod
     def of(cls, raw: Training, treated: Spectra) -> Self:
@@ -98,7 +104,8 @@ class Domain(Frozen, kind="domain"):
         water = np.flatnonzero((nm >= WATER_NM[0]) & (nm <= WATER_NM[1]))
         water = water if FEWEST_WATER_BINS <= len(water) <= 0.75 * len(nm) else water[:0]
         pcas, left_out = [], []
-        for values in _aspects(binning, water, raw.spectra.rows(rows), treated.rows(rows)):
+        aspects = _aspects(binning, water, raw.spectra.rows(rows), treated.rows(rows))
+        for values in aspects:
             count = max(1, min(MOST_COMPONENTS, len(values) // 5, values.shape[1] // 3))
             pcas.append(Pca.of(values, count))
             # Noise-free spectra leave a Q of rounding error, which must not become the limit.
@@ -109,13 +116,18 @@ class Domain(Frozen, kind="domain"):
         limits = np.maximum(limits, SINGLE_SCAN_ALLOWANCE * usual)
         ratios = (np.array(left_out) / limits[:, None]).max(axis=0)
         rise = np.clip(np.quantile(ratios.max(axis=1), PASSING_SHARE, method="higher"), 1, LARGEST_RISE)
-        domain = cls(binning, water, tuple(pcas), limits * rise, (float(raw.y.min()), float(raw.y.max())))
+        brightest = float(np.quantile(aspects[1].mean(axis=1), 0.05))
+        has_level = raw.spectra.quantity is not Quantity.TREATED and brightest > LEAST_SOIL_ABSORBANCE
+        y_range = float(raw.y.min()), float(raw.y.max())
+        blank = BLANK_SHARE * brightest if has_level else None
+        domain = cls(binning, water, tuple(pcas), limits * rise, y_range, blank)
         own = domain.distances(raw.spectra, treated)
         own.t2_ratio[rows], own.q_ratio[rows] = ratios.T / rise
         return domain, own
 
     def distances(self, raw: Spectra, treated: Spectra) -> Distances:
         ratios, places = np.zeros((2, len(raw))), np.zeros((len(raw), 2))
+        is_blank = np.zeros(len(raw), dtype=bool)
         for start in range(0, len(raw), ROWS_PER_PASS):
             rows = slice(start, start + ROWS_PER_PASS)
             aspects = _aspects(self.binning, self.water_bins, raw.rows(rows), treated.rows(rows))
@@ -123,18 +135,21 @@ class Domain(Frozen, kind="domain"):
             ratios[:, rows] = (np.array(found) / self.limits[..., None]).max(axis=0)
             scores = self.pcas[0].first(2).scores(aspects[0])
             places[rows, : scores.shape[1]] = scores
-        return Distances(ratios[0], ratios[1], places)
+            if self.blank_absorbance is not None:
+                is_blank[rows] = aspects[1].mean(axis=1) < self.blank_absorbance
+        return Distances(ratios[0], ratios[1], places, is_blank)
 
     def judge(self, distances: Distances, values: Floats) -> list[tuple[Verdict, str]]:
         """A verdict for each prediction, and its reason in plain words."""
         low, high = self.y_range
         beyond = np.maximum(low - values, values - high) / (high - low)
-        return [
-            _verdict(*numbers) for numbers in zip(distances.t2_ratio, distances.q_ratio, beyond, strict=True)
-        ]
+        rows = zip(distances.t2_ratio, distances.q_ratio, beyond, distances.is_blank, strict=True)
+        return [_verdict(*row) for row in rows]
 
 
-def _verdict(t2_ratio: float, q_ratio: float, beyond_range: float) -> tuple[Verdict, str]:
+def _verdict(t2_ratio: float, q_ratio: float, beyond_range: float, is_blank: bool) -> tuple[Verdict, str]:
+    if is_blank:
+        return Verdict.OUTSIDE, "This is far brighter than the calibration samples. Is it the white panel?"
     worst = f"T² is {t2_ratio:.1f}" if t2_ratio > q_ratio else f"Q is {q_ratio:.1f}"
     if max(t2_ratio, q_ratio) > OUTSIDE_RATIO:
         return Verdict.OUTSIDE, f"The spectrum is unlike the calibration samples: {worst} times its limit."

@@ -1,10 +1,12 @@
 """Errors, intervals and verdicts on real soils, beside those of other methods."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from analysis.calibration import calibrate
 from analysis.charts import Table
@@ -44,9 +46,7 @@ def _folder() -> Path:
 
 
 @cache
-def _csv(name: str):
-    import pandas as pd
-
+def _csv(name: str) -> pd.DataFrame:
     return pd.read_csv(_folder() / name, dtype={"sample_id": str})
 
 
@@ -100,7 +100,7 @@ def _rmse(errors: Floats) -> float:
     return float(np.sqrt(np.mean(errors**2)))
 
 
-def _geometric_mean(ratios) -> float:
+def _geometric_mean(ratios: Floats | Sequence[float]) -> float:
     return float(np.exp(np.mean(np.log(ratios))))
 
 
@@ -142,7 +142,7 @@ def accuracy() -> None:
     rmse = np.column_stack([peers[list(PEERS)], [_rmse(found.errors) for found in auto]])
     ratios = rmse / rmse[:, :1]
     means = [round(_geometric_mean(column), 3) for column in ratios.T]
-    rows = [
+    rows: list[tuple] = [
         (name, len(found.errors), *errors.tolist(), round(float(ratio), 3), _coverage([found])[0])
         for name, found, errors, ratio in zip(names, auto, rmse, ratios[:, -1], strict=True)
     ]
@@ -163,17 +163,13 @@ def accuracy() -> None:
         )
     )
     widths = [(float(found.widths.mean()), float(found.widths[found.is_unusual].mean())) for found in auto]
+    rows = [(name, *w, *_coverage([found])) for name, w, found in zip(names, widths, auto, strict=True)]
+    rows += [(f"Pooled, {recipe}", None, None, *_coverage(found)) for recipe, found in outcomes.items()]
     print_table(
         Table(
             "90 % intervals and verdicts",
             ("task", "width", "unusual width", "coverage %", "unusual coverage %", "ok %"),
-            (
-                *(
-                    (name, *w, *_coverage([found]))
-                    for name, w, found in zip(names, widths, auto, strict=True)
-                ),
-                *((f"Pooled, {recipe}", None, None, *_coverage(found)) for recipe, found in outcomes.items()),
-            ),
+            tuple(rows),
             "Unusual is the fifth of each task's test spectra that lies furthest from the calibration.",
         )
     )
@@ -208,13 +204,14 @@ def _small_rmse(dataset: Dataset, splits: list[tuple[Mask, Mask]]) -> list[float
 
 def small_sets() -> None:
     peers = _csv("peer_rmse.csv").query("n_train > 150")
-    random, rmse = np.random.default_rng(1), {}
+    random = np.random.default_rng(1)
+    rmse: dict[str, list[list[float]]] = {}
     for task in [*zip(peers["data"], peers["property"], strict=True), *OTHER_TASKS]:
         note(f"Calibrating on parts of {' '.join(task)}")
         dataset = soils(*task)
-        is_train, rows = np.array(dataset.column("train")) == "1", np.arange(len(dataset))
+        is_train, order = np.array(dataset.column("train")) == "1", np.arange(len(dataset))
         for size in SMALL_SIZES:
-            split = np.isin(rows, random.choice(rows[is_train], size, replace=False)), ~is_train
+            split = np.isin(order, random.choice(order[is_train], size, replace=False)), ~is_train
             rmse.setdefault(f"{size} samples", []).append(_small_rmse(dataset, [split]))
     for property_name in YAMSYS_PROPERTIES:
         note(f"Cross-validating yamsys_mir {property_name}")
@@ -223,7 +220,7 @@ def small_sets() -> None:
         splits = [(folds != fold, folds == fold) for fold in range(5)]
         rmse.setdefault("yamsys_mir", []).append(_small_rmse(dataset, splits))
     rmse["All"] = [task for tasks in rmse.values() for task in tasks]
-    rows = []
+    rows: list[tuple] = []
     for name, tasks in rmse.items():
         errors = np.array(tasks)
         ratios = [round(_geometric_mean(column / errors[:, 0]), 3) for column in errors.T[1:]]

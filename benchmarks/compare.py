@@ -128,7 +128,7 @@ def compare(pretreatments: tuple[str, ...]) -> Result:
         f"(one core) stand for all {cell_count}"
     )
     try:
-        rows = {name: {} for name in STAND_INS}
+        rows: dict[str, dict[str, Row]] = {name: {} for name in STAND_INS}
         for row in leaderboard.rows:
             rows.get(row.candidate.pretreatment, {})[row.candidate.model] = row
         seconds = [_checked_cell(comparison, rows[name]) for name in STAND_INS]

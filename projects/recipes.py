@@ -8,7 +8,7 @@ from analysis.recipe import Recipe
 from projects.durable import replacing
 from projects.preferences import user_folder
 
-DEFAULT_RECIPE = "plsr"
+DEFAULT_RECIPE = "auto"
 LARGEST_RECIPE_BYTES = 1_000_000
 
 

@@ -42,6 +42,23 @@ def test_panel_dish_and_wet_soil_are_never_ok_and_ordinary_soils_are(name):
     assert ok_share(model, soils(200, "b", seed=1).spectra) >= 0.85
 
 
+def test_the_white_panel_is_outside_and_named_even_among_bright_flat_soils():
+    known = soils(70)
+    bright = replace(known, spectra=Spectra(known.spectra.values**0.5, Axis(NM), Quantity.REFLECTANCE))
+    model = calibrate(load_recipe("urea-fd"), bright)
+    for panel in model.predict(props(Axis(NM)))[::2]:
+        assert panel.verdict is Verdict.OUTSIDE and "white panel" in panel.reason
+    assert not any("white panel" in soil.reason for soil in model.predict(bright.spectra))
+
+
+def test_spectra_without_a_level_are_not_taken_for_the_white_panel():
+    known = soils(70)
+    values = known.spectra.as_quantity(Quantity.ABSORBANCE).values
+    centred = Spectra(values - values.mean(axis=1, keepdims=True), Axis(NM), Quantity.ABSORBANCE)
+    model = calibrate(load_recipe("plsr"), replace(known, spectra=centred))
+    assert not any("white panel" in soil.reason for soil in model.predict(centred))
+
+
 def test_a_white_panel_among_the_calibration_samples_does_not_let_wet_soil_in():
     known = soils(70)
     known.spectra.values[0] = PANEL_REFLECTANCE
