@@ -10,8 +10,8 @@ from gui.acquisition.dialogs import ask_certificate, ask_right_id, ask_worklist
 from gui.acquisition.instrument_box import InstrumentBox
 from gui.acquisition.link import BenchLink
 from gui.acquisition.sample_box import SampleBox
+from gui.dialogs import FormDialog
 from gui.forms import SettingsForm
-from gui.samples.form_dialog import FormDialog
 from gui.widgets import ask_text, label, menu_text
 from gui.workspace import Workspace
 from instrument.referencing import Certificate

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QWidget
 from analysis.charts import Exhibit
 from analysis.progress import Progress
 from analysis.settings import Settings
+from gui.dialogs import Dialog, FormDialog
 from gui.plots.exhibits_view import ExhibitsView
-from gui.samples.form_dialog import Dialog, FormDialog
 from gui.widgets import ComboBox, OrEmpty, button, column, label, row
 from gui.workspace import Workspace
 from projects.acquiring import checks

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from analysis.charts import Table
 from analysis.settings import Settings
+from gui.dialogs import Dialog, FormDialog
 from gui.plots.table_view import TableView
-from gui.samples.form_dialog import Dialog, FormDialog
 from gui.widgets import ask_open_paths, button, column, label, row
 from gui.workspace import Workspace
 from instrument.referencing import Certificate

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QLabel, QLineEdit, QWidget
 
 from analysis.charts import Exhibit, Table
 from analysis.progress import Progress
+from gui.dialogs import Dialog
 from gui.modeling.data_choice import DataChoice
 from gui.plots.exhibits_view import ExhibitsView
 from gui.plots.table_view import TableView
-from gui.samples.form_dialog import Dialog
 from gui.widgets import ComboBox, OrEmpty, button, column, holding, label, row, set_role, tip_text
 from gui.workspace import Workspace
 from gui.writing import ask_to_write

@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollArea, QWidget
 
+from gui.dialogs import Dialog
 from gui.plots.table_view import TableView
-from gui.samples.form_dialog import Dialog
 from gui.widgets import button, column, holding, label, row, set_role
 from gui.workspace import Workspace
 from projects.records import Result

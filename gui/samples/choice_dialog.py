@@ -5,10 +5,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QSpinBox, QWidget
 
+from gui.dialogs import Dialog
 from gui.modeling.data_choice import DataChoice
 from gui.plots.chart_plot import ChartPlot
 from gui.plots.table_view import TableView
-from gui.samples.form_dialog import Dialog
 from gui.widgets import OrEmpty, ask_open_paths, button, column, holding, label, menu_text, row
 from gui.workspace import Workspace
 from projects.samples.choosing import SENT_FIELD, LabChoice, choose_for_lab, mark_as_sent

@@ -3,8 +3,8 @@
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from analysis.charts import Table
+from gui.dialogs import Dialog
 from gui.plots.table_view import TableView
-from gui.samples.form_dialog import Dialog
 from gui.widgets import button, column, row
 from gui.workspace import Workspace
 from projects.samples.overviews import history_table

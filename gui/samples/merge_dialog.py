@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from analysis.charts import Table
 from analysis.progress import Progress
+from gui.dialogs import Dialog
 from gui.plots.table_view import TableView
-from gui.samples.form_dialog import Dialog
 from gui.widgets import OrEmpty, button, column, holding, label, row
 from gui.workspace import Workspace
 from projects.merging import Choice, Conflict, MergePlan, merge, plan_merge

@@ -7,7 +7,7 @@ from pydantic import Field
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from analysis.settings import Settings
-from gui.samples.form_dialog import FormDialog
+from gui.dialogs import FormDialog
 from gui.workspace import Workspace
 from projects.records import Property, Sample, Scan
 from projects.samples import columns, editing

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from analysis.charts import Table
 from analysis.errors import UserError
 from analysis.settings import Settings
+from gui.dialogs import FormDialog
 from gui.plots.table_view import TableView
-from gui.samples.form_dialog import FormDialog
 from gui.widgets import button, label, row
 from gui.workspace import Workspace
 from projects.samples import spiking

@@ -1,4 +1,4 @@
-"""A dialog that asks for a few settings and then does one thing with them."""
+"""What every dialog is built on."""
 
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
