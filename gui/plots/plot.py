@@ -125,7 +125,7 @@ class Plot(QFrame):
     def _clicked(self, event: MouseClickEvent) -> None:
         if event.double():
             self.item.enableAutoRange()
-        elif event.button() == Qt.MouseButton.LeftButton and not event.isAccepted():
+        elif event.button() == Qt.MouseButton.LeftButton:
             point = self.item.vb.mapSceneToView(event.scenePos())
             self.on_click(point.x(), point.y(), bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier))
 

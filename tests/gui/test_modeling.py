@@ -58,8 +58,6 @@ def test_peak_areas_and_principal_components_are_shown_and_a_click_picks_everywh
 ):
     robot.open_tab("Principal components")
     scores = page.pca.plots[0]
-    scores.view.grab()  # The axes take their room when they are first painted.
-    qtbot.wait(1)
     points = scores.chart.series[0]
     far = points.x.argmax()
     place = scores.view.mapFromScene(scores.item.vb.mapViewToScene(QPointF(points.x[far], points.y[far])))
