@@ -9,6 +9,8 @@ import scipy
 from analysis.pls.recurrences import NEGLIGIBLE, Components, in_band_space, reciprocal
 from analysis.spectra import Floats
 
+LARGEST_DENSE_SIZE = 600
+
 
 @dataclass(frozen=True, eq=False)
 class LatentFit:
@@ -88,7 +90,11 @@ def principal_components(gram: Floats, count: int) -> tuple[Floats, Floats]:
     """The `count` largest eigenvalues and their vectors in rows. Those beyond the rank are zero."""
     kept = min(count, len(gram))
     values, vectors = np.zeros(count), np.zeros((count, len(gram)))
-    found = scipy.linalg.eigh(gram, subset_by_index=(len(gram) - kept, len(gram) - 1), check_finite=False)
+    if len(gram) > max(LARGEST_DENSE_SIZE, 10 * kept) and gram.any():
+        # Lanczos iteration is quicker here, and unlike SciPy's LAPACK calls it lets the window's thread run.
+        found = scipy.sparse.linalg.eigsh(gram, kept, which="LA", rng=0)
+    else:
+        found = scipy.linalg.eigh(gram, subset_by_index=(len(gram) - kept, len(gram) - 1), check_finite=False)
     values[:kept], vectors[:kept] = found[0][::-1], found[1].T[::-1]
     real = values > 10 * NEGLIGIBLE * np.trace(gram)
     return values * real, vectors * real[:, None]

@@ -18,6 +18,8 @@ from analysis.spectra import Floats, Ints, Mask
 STACK_SIZE = 300_000
 LARGEST_KERNEL_ROWS = 8000
 BLOCK_ROWS = 2000
+# From a stack of training masks: the product with each model's X Xᵀ, and that matrix's trace.
+KernelOf = Callable[[Floats], tuple[Callable[[Floats], Floats], Floats | float]]
 
 
 def most_components(folds: Ints, bands: int) -> int:
@@ -55,8 +57,7 @@ def _pieces(items: Ints, size: int) -> list[Ints]:
     return np.array_split(items, math.ceil(len(items) / max(size, 1))) if len(items) else []
 
 
-def _stacks(folds: Ints, size: int, progress: Progress) -> Iterator[Ints]:
-    total = int(folds.max()) + 1
+def _stacks(total: int, size: int, progress: Progress) -> Iterator[Ints]:
     for stack in _pieces(np.arange(total), size):
         progress(stack[0] / total)
         yield stack
@@ -86,33 +87,13 @@ def cross_validate_pls(
     return by_products(x, y, folds, count, autoscale, progress)
 
 
-def _in_sample_space(
-    kernel_of: Callable[[Floats], tuple[Callable[[Floats], Floats], Floats | float]],
-    y: Floats,
-    folds: Ints,
-    count: int,
-    progress: Progress,
-) -> Floats:
-    predictions = np.empty((count, len(y)))
-    for stack in _stacks(folds, max(STACK_SIZE // (len(y) * count), 32), progress):
-        trains = training_masks(folds, stack)
-        residuals = in_sample_space(*kernel_of(trains), y - y[0], trains, count)
-        model, row = np.nonzero(trains == 0)
-        predictions[:, row] = y[row] - residuals[:, model, row]
-    return predictions
-
-
-def by_kernel(x: Floats, y: Floats, folds: Ints, count: int, progress: Progress = SILENT) -> Floats:
-    """For wide, unscaled data: once X Xᵀ is formed, the number of bands no longer matters."""
+def _kernel_form(x: Floats) -> KernelOf:
     x, _ = centred(x)
     kernel = x @ x.T
-    return _in_sample_space(lambda _: (lambda r: r @ kernel, np.trace(kernel)), y, folds, count, progress)
+    return lambda _: (lambda r: r @ kernel, np.trace(kernel))
 
 
-def by_products(
-    x: Floats, y: Floats, folds: Ints, count: int, autoscale: bool, progress: Progress = SILENT
-) -> Floats:
-    """Two products with X for each component, shared by the folds, each of which has its own scaling."""
+def _product_form(x: Floats, autoscale: bool) -> KernelOf:
     x, _ = centred(x)
     totals = column_squares(x)
     x_squared = x * x if autoscale else None
@@ -125,7 +106,51 @@ def by_products(
         factors = inverse_deviations(raw_squares - (trains @ x) ** 2 / size, totals, size) ** 2
         return lambda r: (r @ x * factors) @ x.T, np.vecdot(factors, raw_squares)
 
-    return _in_sample_space(kernel_of, y, folds, count, progress)
+    return kernel_of
+
+
+def _in_sample_space(kernel_of: KernelOf, y: Floats, folds: Ints, count: int, progress: Progress) -> Floats:
+    predictions = np.empty((count, len(y)))
+    for stack in _stacks(int(folds.max()) + 1, max(STACK_SIZE // (len(y) * count), 32), progress):
+        trains = training_masks(folds, stack)
+        residuals = in_sample_space(*kernel_of(trains), y - y[0], trains, count)
+        model, row = np.nonzero(trains == 0)
+        predictions[:, row] = y[row] - residuals[:, model, row]
+    return predictions
+
+
+def by_kernel(x: Floats, y: Floats, folds: Ints, count: int, progress: Progress = SILENT) -> Floats:
+    """For wide, unscaled data: once X Xᵀ is formed, the number of bands no longer matters."""
+    return _in_sample_space(_kernel_form(x), y, folds, count, progress)
+
+
+def by_products(
+    x: Floats, y: Floats, folds: Ints, count: int, autoscale: bool, progress: Progress = SILENT
+) -> Floats:
+    """Two products with X for each component, shared by the folds, each of which has its own scaling."""
+    return _in_sample_space(_product_form(x, autoscale), y, folds, count, progress)
+
+
+def without_fold_pairs(
+    x: Floats, y: Floats, folds: Ints, count: int, autoscale: bool = False, progress: Progress = SILENT
+) -> Floats:
+    """(fold, component, row): each row as predicted without both that fold and its own.
+
+    These are the inner cross-validations of a nested one. A pair of folds serves two of them with one model.
+    """
+    folds = _checked(x, y, folds)
+    is_wide = len(x) <= min(x.shape[1], LARGEST_KERNEL_ROWS) and not autoscale
+    kernel_of = _kernel_form(x) if is_wide else _product_form(x, autoscale)
+    firsts, seconds = np.triu_indices(folds.max() + 1)
+    predictions = np.empty((folds.max() + 1, count, len(y)))
+    for stack in _stacks(len(firsts), 32, progress):
+        trains = training_masks(folds, firsts[stack]) * training_masks(folds, seconds[stack])
+        residuals = in_sample_space(*kernel_of(trains), y - y[0], trains, count)
+        for model, pair in enumerate(zip(firsts[stack], seconds[stack], strict=True)):
+            for outer, inner in (pair, pair[::-1]):
+                rows = np.flatnonzero(folds == inner)
+                predictions[outer][:, rows] = y[rows] - residuals[:, model, rows]
+    return predictions
 
 
 class _Sums(NamedTuple):
@@ -227,7 +252,7 @@ def cross_validate_pcr(
         # A rotation changes no prediction, and this one leaves as many columns as there are samples.
         x = scipy.linalg.qr(centred(x)[0].T, mode="r")[0][: len(x)].T
     predictions = np.empty((count, len(y)))
-    for (fold,) in _stacks(folds, 1, progress):
+    for (fold,) in _stacks(int(folds.max()) + 1, 1, progress):
         held = folds == fold
         predictions[:, held] = fit_pcr(x[~held], y[~held], count, autoscale).predict(x[held])
     return predictions

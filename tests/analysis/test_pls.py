@@ -1,15 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.cross_decomposition import PLSRegression
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from analysis.errors import UserError
 from analysis.frozen import freeze, thaw
 from analysis.pls import validation
 from analysis.pls.choice import one_sigma, rmse_by_count
 from analysis.pls.exhibits import vip
-from analysis.pls.fit import fit_pcr, fit_pls
+from analysis.pls.fit import fit_pcr, fit_pls, principal_components
 from analysis.progress import SILENT
 from analysis.regressors.pcr import Pcr
 from analysis.regressors.plsr import Plsr
@@ -145,3 +148,30 @@ def test_a_missing_value_is_refused():
     x[3, 2] = np.nan
     with pytest.raises(UserError, match="not a number"):
         validation.cross_validate_pls(x, y, np.arange(10), 2)
+
+
+@pytest.mark.parametrize(("rows", "bands", "autoscale"), [(40, 60, False), (60, 9, False), (40, 60, True)])
+def test_the_nested_error_chooses_each_folds_count_without_that_fold(rows, bands, autoscale):
+    x, y = linear_data(rows, bands)
+    training = replace(training_of(x, y, np.arange(rows) // 2), fold_count=5)
+    folds, expected = training.folds(), np.empty(rows)
+    for fold in range(5):
+        known = folds != fold
+        models = [PLSRegression(count, scale=autoscale) for count in range(1, 7)]
+        inner = [cross_val_predict(m, x[known], y[known], cv=PredefinedSplit(folds[known])) for m in models]
+        best = models[((np.array(inner) - y[known]) ** 2).mean(axis=1).argmin()]
+        expected[~known] = best.fit(x[known], y[known]).predict(x[~known])
+    found = Plsr(max_components=6, autoscale=autoscale).fit(training, SILENT).held_out
+    np.testing.assert_allclose(found, expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("rank", [0, 3, 700])
+def test_the_components_of_a_large_matrix_are_exact_whatever_its_rank(rank):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(800, rank)) * 0.9 ** np.arange(rank) @ random.normal(size=(rank, 700))
+    values, vectors = principal_components(x.T @ x, 10)
+    _, singular, expected = np.linalg.svd(x, full_matrices=False)
+    real = min(rank, 10)
+    np.testing.assert_allclose(values[:real], singular[:real] ** 2, rtol=1e-9)
+    np.testing.assert_allclose(np.abs(np.vecdot(vectors[:real], expected[:real])), 1, atol=1e-9)
+    assert not values[real:].any() and not vectors[real:].any()
