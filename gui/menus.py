@@ -132,7 +132,7 @@ class Menus(QObject):
             "Save a copy",
             PROJECT_FILTER,
             name,
-            lambda path, _: project.save_copy(path),
+            lambda path, progress: project.save_copy(path, progress=progress),
         )
 
     def _name_undo(self) -> None:

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from analysis.errors import Cancelled, UserError
 from analysis.progress import Progress
-from gui.jobs import Jobs
+from gui.jobs import Jobs, wait_for
 from projects.log import explain
 from projects.preferences import preference, remember_project, set_preference
 from projects.records import TABLES, Result, SavedModel, Scan
@@ -107,14 +107,15 @@ class Workspace(QObject):
             return
 
         def opened(project: Project) -> None:
-            self.jobs.cancel_all()
-            old = self.project
+            self._leave_project()
             self._adopt(project)
-            self.jobs.start("", lambda progress: old.close())
             if then:
                 then()
 
+        closing = [job for job in self.jobs.active if job.key == path.resolve()]
+
         def work(progress: Progress) -> Project:
+            wait_for(closing, 0)
             project = Project.open(path, create=create)
             try:
                 progress(1)
@@ -126,10 +127,27 @@ class Workspace(QObject):
         self.jobs.start(f"Opening {path.name}", work, opened, key="open")
 
     def close(self) -> None:
+        """Raises what went wrong meanwhile, since the window is no longer there to show it."""
         self._idle.stop()
+        self._leave_project()
+        self.jobs.wait(0)
+        failed = [job for job in self.jobs.active if job.must_finish and job.failure and not job.is_cancelled]
+        for job in failed:
+            job.cancel()
+        if failed:
+            raise UserError(" ".join(explain(job.failure) for job in failed if job.failure))
+
+    def _leave_project(self) -> None:
+        """It closes once its jobs have ended, so that an edit which is under way is kept."""
         self.jobs.cancel_all()
-        self.jobs.wait(JOB_GRACE_S)
-        self.project.close()
+        project, running = self.project, list(self.jobs.active)
+
+        def work(progress: Progress) -> None:
+            wait_for(running, JOB_GRACE_S)
+            project.close()
+
+        if not any(job.key == project.path for job in running):
+            self.jobs.start("", work, key=project.path, must_finish=True)
 
     def _adopt(self, project: Project) -> None:
         self.project = project
@@ -179,5 +197,9 @@ class Workspace(QObject):
                     self.jobs.post(partial(self.failed.emit, f"{saved.name} gave no result. {error}"))
             return results
 
+        def ready(results: list[Result]) -> None:
+            if project is self.project:
+                self.results_ready.emit(results)
+
         if models:
-            self.jobs.start("", work, self.results_ready.emit)
+            self.jobs.start("", work, ready, must_finish=True)

@@ -22,7 +22,10 @@ def ask_to_write(
 ) -> None:
     def start(path: Path) -> None:
         workspace.jobs.start(
-            title, lambda progress: write(path, progress), lambda _: workspace.notify(f"Wrote {path}.")
+            title,
+            lambda progress: write(path, progress),
+            lambda _: workspace.notify(f"Wrote {path}."),
+            must_finish=True,
         )
 
     ask_save_path(parent, title, filters, start, name)

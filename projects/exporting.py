@@ -9,7 +9,7 @@ import numpy as np
 from analysis.charts import Table
 from analysis.errors import UserError
 from analysis.progress import SILENT, Progress
-from analysis.spectra import Axis, Floats
+from analysis.spectra import Axis, Floats, Quantity
 from projects.formats.annotations import FIELD, PROPERTY, SCAN_FIELD, UNCERTAINTY, Column, header_for
 from projects.records import Sample, Scan
 from projects.sample_updates import shown
@@ -21,10 +21,18 @@ SPECTRA = "spectra"  # Stands for all the bands in a choice of columns.
 Cells = list[str | float | None]
 
 
+def _rows(project: Project, has_spectra: bool) -> list[Scan]:
+    """In a table without spectra, a sample that has no scans gets a row too, from a blank scan."""
+    unscanned = [] if has_spectra else [one for one in project.samples if not project.scans.by(one.uuid)]
+    return [*project.scans, *(Scan(sample=one.uuid, quantity=Quantity.REFLECTANCE) for one in unscanned)]
+
+
 def _columns(project: Project, scans: Sequence[Scan], samples: Sequence[Sample]) -> dict[Column, Cells]:
     """Fields, then properties. A column that would be empty is left out, unless it is a property."""
+    axes = {scan.axis for scan in scans} - {""}
+    joins = {name: " ".join(map(number_text, project.axis(name).joins)) for name in axes}
     known: dict[str, Cells] = {
-        "detector_joins": [" ".join(map(number_text, project.axis(scan.axis).joins)) for scan in scans],
+        "detector_joins": [joins.get(scan.axis, "") for scan in scans],
         "instrument": [scan.instrument for scan in scans],
         "scan_time": [scan.time for scan in scans],
         "operator": [scan.operator for scan in scans],
@@ -49,7 +57,7 @@ def _columns(project: Project, scans: Sequence[Scan], samples: Sequence[Sample])
 
 def column_names(project: Project) -> list[str]:
     """What `export_scans` can be asked for, beside the sample ID."""
-    scans = list(project.scans)
+    scans = _rows(project, has_spectra=False)
     columns = _columns(project, scans, [project.samples[scan.sample] for scan in scans])
     return [*dict.fromkeys(column.name for column in columns), SPECTRA]
 
@@ -58,9 +66,11 @@ def _table(project: Project, scans: list[Scan], chosen: Collection[str] | None, 
     samples = [project.samples[scan.sample] for scan in scans]
     ids = [sample.sample_id for sample in samples]
     has_spectra = chosen is None or SPECTRA in chosen
-    axis = project.axis(scans[0].axis)
     columns: dict[str, Sequence[str | float | None]] = {"sample_id": ids}
+    bands = []
     if has_spectra:
+        axis = project.axis(scans[0].axis)
+        bands = [number_text(position, decimal) for position in axis.positions]
         columns |= {
             "quantity": [scan.quantity.value for scan in scans],
             "axis_unit": [axis.unit.value] * len(ids),
@@ -71,7 +81,6 @@ def _table(project: Project, scans: list[Scan], chosen: Collection[str] | None, 
         if chosen is None or column.name in chosen:
             texts = ["" if cell is None else shown(cell) for cell in cells]
             columns[header_for(column, texts, ids, names)] = cells
-    bands = [number_text(position, decimal) for position in axis.positions] if has_spectra else []
     return Table("Scans", (*columns, *bands), tuple(zip(*columns.values(), strict=True)))
 
 
@@ -88,8 +97,6 @@ def _values(project: Project, scans: list[Scan]) -> Floats:
 
 
 def _paths(path: Path, axes: list[Axis]) -> list[Path]:
-    if len(axes) == 1:
-        return [path]
     suffix = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
     spans = [f"{axis.low:.0f}-{axis.high:.0f}{axis.unit}" for axis in axes]
     names = [
@@ -108,15 +115,16 @@ def export_scans(
     progress: Progress = SILENT,
 ) -> list[Path]:
     """A row for each scan. Several axes give a file for each, named after its range. Returns the files."""
-    if not len(project.scans):
-        raise UserError("The project has no scans to export.")
+    has_spectra = columns is None or SPECTRA in columns
+    if not (rows := _rows(project, has_spectra)):
+        advice = " Choose columns other than the spectra." if len(project.samples) else ""
+        raise UserError(f"The project has no scans to export.{advice}")
     if columns is not None and (unknown := set(columns) - {"sample_id", *(names := column_names(project))}):
         raise UserError(f"There is no column {min(unknown)!r}. Choose from: {', '.join(names)}.")
-    has_spectra = columns is None or SPECTRA in columns
     by_axis: dict[str, list[Scan]] = defaultdict(list)
-    for scan in project.scans:
+    for scan in rows:
         by_axis[scan.axis if has_spectra else ""].append(scan)
-    paths = _paths(path, [project.axis(scans[0].axis) for scans in by_axis.values()])
+    paths = _paths(path, [project.axis(name) for name in by_axis]) if len(by_axis) > 1 else [path]
     for at, (target, scans) in enumerate(zip(paths, by_axis.values(), strict=True)):
         write_table(
             target,

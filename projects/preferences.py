@@ -8,6 +8,8 @@ from typing import Any
 
 import platformdirs
 
+from projects.durable import replacing
+
 RECENT_PROJECT_COUNT = 10
 
 
@@ -34,8 +36,9 @@ def preference(name: str, default: Any) -> Any:
 
 def set_preference(name: str, value: Any) -> None:
     # Preferences are conveniences: failing to keep one must not stop the work.
-    with contextlib.suppress(OSError):
-        (user_folder() / "preferences.json").write_text(json.dumps(_stored() | {name: value}, indent=1))
+    if (stored := _stored()).get(name) != value:
+        with contextlib.suppress(OSError), replacing(user_folder() / "preferences.json") as draft:
+            draft.write_text(json.dumps(stored | {name: value}, indent=1))
 
 
 def recent_projects() -> list[Path]:

@@ -152,14 +152,15 @@ def export(
     decimal: Decimal = None,
 ) -> None:
     """Write a row for each scan, with its sample's fields and properties."""
-    from projects.exporting import export_scans
+    from projects.exporting import SPECTRA, export_scans
     from projects.store import Project
 
     with Project.open(project_path, read_only=True) as project:
         for path in export_scans(project, out, column, _separator(separator), decimal or ".", progress()):
             print(f"Wrote {path}")
-        if unscanned := sum(not project.scans.by(sample.uuid) for sample in project.samples):
-            note(f"Samples that have no scans, and so no row: {unscanned}.")
+        unscanned = sum(not project.scans.by(sample.uuid) for sample in project.samples)
+        if unscanned and (not column or SPECTRA in column):
+            note(f"Samples that have no scans, and so no row: {unscanned}. --column NAME lists them too.")
 
 
 @app.command("export-results")

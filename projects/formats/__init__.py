@@ -35,7 +35,7 @@ from projects.formats.batch import Batch, Found, Label, OpenQuestion, ReadOption
 from projects.formats.meaning import settle
 from projects.formats.parts import CUT_SHORT
 from projects.tables import TextTable, source
-from projects.tables.reader import printable, read_lines, table_of_lines, workbook_tables
+from projects.tables.reader import printable, table_of_lines, workbook_tables
 from projects.tables.workbook import is_workbook
 
 __all__ = ["Batch", "Label", "ReadOptions", "Reading", "read_files", "read_spectra"]
@@ -98,14 +98,14 @@ def _in_file(path: Path, progress: Progress) -> tuple[str, list[Found]]:
     head = source.read_head(path)
     if is_workbook(head):
         return _in_workbook(path, progress)
-    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if head.startswith(source.UTF_16_MARKS):
         head = head[2:].replace(b"\0", b"")
-    for module in () if head.startswith(b"\x1f\x8b") else INSTRUMENT_FORMATS:
+    for module in () if head.startswith(source.GZIP_MARK) else INSTRUMENT_FORMATS:
         if module.recognises(head):
             return module.NAME, module.read(source.read_bytes(path, MAX_INSTRUMENT_FILE_BYTES))
     if path.suffix.lower() in _INSTRUMENT_SUFFIXES:
         raise UserError(f"It does not start as a {path.suffix.lower()} file does. {CUT_SHORT}")
-    return _in_table(table_of_lines(read_lines(path)), progress)
+    return _in_table(table_of_lines(source.read_lines(path)), progress)
 
 
 def _joined(spectra: list[Found]) -> Iterator[Found]:

@@ -8,7 +8,7 @@ from datetime import datetime
 from analysis.errors import UserError
 from projects.formats.batch import Label
 from projects.tables import TextTable, parse_number
-from projects.tables.numbers import is_empty
+from projects.tables.numbers import as_shown, is_empty, without_percent
 from projects.tables.reader import header_key
 
 PROPERTY, UNCERTAINTY, FIELD, SCAN_FIELD, NOTHING = "property", "uncertainty", "field", "scan", "nothing"
@@ -90,6 +90,11 @@ def differs_within_samples(cells: list[str], ids: list[str]) -> bool:
     return False
 
 
+def _in_unit(cells: list[str], unit: str) -> list[str]:
+    """25% is 25 in a column of percent, and no number in any other."""
+    return list(map(without_percent if unit in ("%", "percent") else as_shown, cells))
+
+
 def classify(header: str, cells: list[str], differs: bool, headers: Collection[str]) -> Column:
     """`differs` says whether the column differs between the rows of a sample."""
     if marked := _MARKED.fullmatch(header):
@@ -97,7 +102,9 @@ def classify(header: str, cells: list[str], differs: bool, headers: Collection[s
     if reserved := _RESERVED.get(header_key(header)):
         return Column(reserved, reserved)
     name, unit = name_and_unit(header)
-    filled = {cell for cell in cells if not is_empty(cell)}
+    if not unit and all(parse_number(as_shown(cell)) is None for cell in cells):
+        unit = "%" if any(without_percent(cell) is not cell for cell in cells) else ""
+    filled = {cell for cell in _in_unit(cells, unit) if not is_empty(cell)}
     if header in ("", "-") or header.startswith("Unnamed: "):
         return Column(header, NOTHING)
     if differs:
@@ -152,6 +159,7 @@ def _is_iso_time(text: str) -> bool:
 
 def fill(table: TextTable, column: Column, cells: list[str], labels: list[Label], notes: list[str]) -> None:
     """Puts each cell in its row's label. What is no number, such as "<0.05", becomes a remark."""
+    cells = _in_unit(cells, column.unit)
     if column.role in (PROPERTY, UNCERTAINTY):
         remarks = []
         for label, cell, number in zip(

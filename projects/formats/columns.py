@@ -9,6 +9,7 @@ from analysis.errors import UserError
 from projects.formats import rows
 from projects.formats.batch import MIN_BANDS, Found, check_shape
 from projects.formats.meaning import only_unit, quantity_in, scale_in
+from projects.formats.parts import require_last_value
 from projects.tables import TextTable, parse_number
 from projects.tables.reader import AXIS_HEADER, Record, raw_cells
 
@@ -79,6 +80,8 @@ def read(table: TextTable) -> list[Found]:
         raise UserError(f"Line {table.lines[-1]} ends early. The file is cut short or damaged.")
     names = table.headers if has_header else [""] * len(table.headers)
     cells = [list(column) for column in zip(*body, strict=True)]
+    if table.lacks_line_end and parse_number(cells[-1][len(body) // 2]) is not None:
+        require_last_value(cells[-1], table.lines[-1])
     row_numbers = [[str(at) for at in range(first, first + len(body))] for first in (0, 1)]
     chosen = [at for at, column in enumerate(cells) if column not in (cells[axis], *row_numbers)]
     texts = [at for at in chosen if all(parse_number(cell) is None for cell in cells[at])]

@@ -25,7 +25,7 @@ def read(data: bytes) -> list[Found]:
     names = lines[start + 1].split() if start + 1 < stop else []
     names = names if names[:1] == ["W"] else []
     start += 2 if names else 1
-    columns = number_columns(lines[start:stop], start + 1)
+    columns = number_columns(lines[start:stop], start + 1, ends_file=stop == len(lines))
     if len(columns) != (len(names) or 2):
         raise UserError(f"It has {len(columns)} columns. Save each spectrum as a file with two columns.")
     require_bands(columns.shape[1], next((text for key, text in header.items() if "pixel" in key), None))

@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -16,6 +17,7 @@ from projects.tables.numbers import is_empty
 from projects.tables.reader import clean
 
 CUT_SHORT = "The file is cut short or damaged."
+FEWEST_COMPARED_CELLS, COMPARED_CELLS = 10, 50
 
 
 def require(data: bytes, offset: int, size: int) -> None:
@@ -81,13 +83,25 @@ def band_value(text: str) -> float | None:
     return number
 
 
-def number_columns(lines: list[str], first_line: int) -> Floats:
+def require_last_value(cells: Sequence[str], line: int) -> None:
+    """For a text with no line end after `cells`, where 0.4 may be what is left of 0.4567."""
+    *before, last = (len(cell.strip()) for cell in cells[-COMPARED_CELLS:])
+    if len(before) >= FEWEST_COMPARED_CELLS and last < min(before):
+        raise UserError(
+            f"Line {line} stops at {cells[-1]!r}, which is shorter than the values before it. {CUT_SHORT} "
+            "If that value is whole, add a line end after it."
+        )
+
+
+def number_columns(lines: list[str], first_line: int, ends_file: bool = True) -> Floats:
     """The columns of a block of numbers that are parted by blanks, with either decimal mark."""
     rows = [(at, line.replace(",", ".").split()) for at, line in enumerate(lines, first_line) if line.strip()]
     if not rows:
         raise UserError(CUT_SHORT)
     if len(rows) > MAX_BANDS:
         raise UserError(f"It has more than {MAX_BANDS:,} bands, the limit for a spectrum.")
+    if lines[-1].strip() and ends_file:
+        require_last_value([cells[-1] for _, cells in rows], rows[-1][0])
     try:
         return np.array([cells for _, cells in rows], dtype=float).T
     except ValueError:

@@ -13,7 +13,7 @@ from analysis.spectra import Floats
 from projects.formats.annotations import annotate, is_summary
 from projects.formats.batch import MIN_BANDS, Found, Label, check_shape
 from projects.formats.meaning import quantity_in, scale_in, unit_in
-from projects.formats.parts import CUT_SHORT, band_value
+from projects.formats.parts import CUT_SHORT, band_value, require_last_value
 from projects.tables import TextTable, parse_number
 from projects.tables.numbers import ambiguous_mark, decimal_marks
 from projects.tables.reader import Record, raw_cells, tidied, tidy_cells
@@ -144,6 +144,8 @@ def read(
         records.append(tidied(cells) if isinstance(record, str) else tidy_cells(cells, ""))
         kept.append(at)
     check_shape(len(kept), len(positions))
+    if table.lacks_line_end and not after:
+        require_last_value(raw_cells(table.records[-1], table.separator)[bands], table.lines[-1])
     values = values if len(kept) == len(values) else values[kept]
 
     others = TextTable(headers, list(records), [table.lines[at] for at in kept], table.separator)
@@ -151,6 +153,13 @@ def read(
     others.marks = (
         decimal_marks(raw_cells(table.records[kept[0]], table.separator)[bands][:100]) or table.marks
     )
+    if (
+        table.lacks_line_end
+        and after
+        and parse_number(others.rows[0][-1]) is not None
+        and others.rows[-1][-1]
+    ):
+        require_last_value([row[-1] for row in others.rows], table.lines[-1])
     id_column = _id_column(others) if needs_ids else None
     labels = [Label("" if id_column is None else row[id_column]) for row in others.rows]
     if id_column is not None:

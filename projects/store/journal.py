@@ -2,7 +2,6 @@
 
 import io
 import sqlite3
-import zipfile
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -64,11 +63,14 @@ class Journal:
         try:
             # Not read-only: SQLite may have to roll back a write that a crash cut short.
             with closing(sqlite3.connect(f"file:{quote(str(self.path))}?mode=rw", uri=True)) as connection:
+                # A damaged count of rows would hide changes, and give no error.
+                if connection.execute("PRAGMA quick_check(1)").fetchall() != [("ok",)]:
+                    raise sqlite3.DatabaseError("it is damaged")
                 if not connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
                     return []
                 rows = connection.execute("SELECT change FROM changes ORDER BY revision").fetchall()
             return [_unpacked(blob) for (blob,) in rows]
-        except (sqlite3.Error, zipfile.BadZipFile, ValueError, KeyError, EOFError, TypeError) as error:
+        except Exception as error:  # SQLite, zipfile and NumPy have many ways to say that bytes are wrong.
             if not self.path.exists():
                 return []
             raise UserError(
@@ -78,7 +80,8 @@ class Journal:
 
     def append(self, revision: int, change: Change) -> None:
         """Returns once the change is on the disk."""
-        self._write("INSERT INTO changes VALUES (?, ?)", revision, _packed(change))
+        # A write that reported a failure may still have reached the disk, and must not block its revision.
+        self._write("INSERT OR REPLACE INTO changes VALUES (?, ?)", revision, _packed(change))
 
     def forget_up_to(self, revision: int) -> None:
         if self.path.exists():

@@ -14,6 +14,7 @@ import numpy as np
 
 from analysis.errors import UserError
 from analysis.frozen import Arrays
+from analysis.progress import SILENT, Progress
 from analysis.spectra import Axis, Floats, Spectra
 from projects.preferences import preference
 from projects.records import Entry, Property, Reference, Result, Sample, SavedModel, Scan, new_uuid
@@ -33,7 +34,11 @@ def _saving(path: Path) -> Iterator[None]:
         yield
     except (OSError, sqlite3.Error) as error:
         code = getattr(error, "errno", None) or getattr(error, "sqlite_errorname", "")
-        if code in (errno.ENOSPC, errno.EDQUOT, "SQLITE_FULL"):
+        if isinstance(code, str):
+            code = "_".join(code.split("_")[:2])  # Without the detail of SQLITE_READONLY_DIRECTORY.
+        if not path.parent.is_dir():
+            cause = "its folder is gone. Put the folder or its disk back, or save a copy on another disk"
+        elif code in (errno.ENOSPC, errno.EDQUOT, "SQLITE_FULL"):
             cause = "the disk is full. Free some space, or save a copy on another disk"
         elif code in (errno.EACCES, errno.EPERM, errno.EROFS, "SQLITE_READONLY", "SQLITE_CANTOPEN"):
             cause = (
@@ -72,9 +77,8 @@ class Project:
     def open(cls, path: Path, *, create: bool = False, read_only: bool = False) -> Self:
         """A read-only project takes no lock, so it can be read while the window has it open."""
         project = cls(Path(path).resolve())
-        if not project.path.is_file() and not (create and project.path.parent.is_dir()):
-            missing = f"folder {project.path.parent}" if create else f"project {path}"
-            raise UserError(f"There is no {missing}.")
+        if not create and not project.path.is_file():
+            raise UserError(f"There is no project {path}.")
         if not read_only:
             project._lock_file()
         try:
@@ -94,6 +98,10 @@ class Project:
     def _lock_file(self) -> None:
         import filelock
 
+        if not self.path.parent.is_dir():
+            raise UserError(f"There is no folder {self.path.parent}.")
+        if self.path.is_dir():
+            raise UserError(f"{self.path} is a folder. Name a file.")
         lock = filelock.FileLock(f"{self.path}.lock", thread_local=False, blocking=False)
         with _saving(self.path):
             if self.path.exists() and not os.access(self.path, os.W_OK):
@@ -108,6 +116,8 @@ class Project:
 
     def _unlock_file(self) -> None:
         if self._file_lock:
+            with suppress(OSError):  # Left behind, it would lock out other users of a shared folder.
+                Path(self._file_lock.lock_file).unlink()
             self._file_lock.release()
         self._file_lock = None
 
@@ -278,11 +288,13 @@ class Project:
                 self._revision_in_file = len(contents.history)
 
     @staticmethod
-    def _write(path: Path, contents: Contents) -> None:
+    def _write(path: Path, contents: Contents, progress: Progress = SILENT) -> None:
         with _saving(path):
-            hdf5.write(path, contents)
+            hdf5.write(path, contents, progress)
 
-    def save_copy(self, path: Path, only_models: Sequence[SavedModel] = ()) -> None:
+    def save_copy(
+        self, path: Path, only_models: Sequence[SavedModel] = (), progress: Progress = SILENT
+    ) -> None:
         """A whole .h5 at `path`, replacing any file there. A project that is open is never replaced."""
         with self._edit_lock:
             contents = self._contents.copy()
@@ -298,7 +310,7 @@ class Project:
                 raise UserError(
                     f"{path} is a project with changes still in its journal. Choose another name."
                 )
-            self._write(target.path, contents)
+            self._write(target.path, contents, progress)
         finally:
             target._unlock_file()
 
@@ -312,6 +324,10 @@ class Project:
                 self._journal.close()
                 with suppress(OSError):  # A reader on Windows may hold it. It has nothing new.
                     self._journal.path.unlink()
+            except UserError as error:
+                raise UserError(
+                    f"{error} The latest changes are in {self._journal.path.name}, so keep the two together."
+                ) from error
             finally:
                 self._journal.close()
                 with self._write_lock:

@@ -15,6 +15,22 @@ class SheetNumber(str):
     """A spreadsheet's numeric cell. Its point is a decimal point, whatever the cells of text use."""
 
 
+class SheetPercent(SheetNumber):
+    """One that the spreadsheet shows as a percentage: it holds 0.25, and the user sees 25%."""
+
+
+def as_shown(cell: str) -> str:
+    return f"{100 * float(cell):.13g}%" if isinstance(cell, SheetPercent) else cell
+
+
+def without_percent(cell: str) -> str:
+    """The 25 of 25%. Any other cell stays as it is."""
+    if isinstance(cell, SheetPercent):
+        return SheetNumber(as_shown(cell)[:-1])
+    number = cell.removesuffix("%").rstrip() if cell.endswith("%") else ""
+    return number if number and parse_number(number) is not None else cell
+
+
 def _tidy(text: str) -> str:
     text = text.strip()
     if text.isascii() or any(unicodedata.category(letter) == "No" for letter in text):

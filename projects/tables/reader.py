@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from analysis.errors import UserError
@@ -16,11 +16,12 @@ from projects.tables.numbers import ambiguous_mark, decimal_marks, parse_number
 from projects.tables.workbook import is_workbook, read_sheets
 
 SURVEYED_ROWS = 60
-MAX_ROWS, MAX_COLUMNS = 1_000_000, 110_000
+MAX_COLUMNS = 110_000
 MAX_TEXT_CELLS = 5_000_000  # Spectra are not kept as text, and may be many more.
 # What the writer puts before text that a spreadsheet would run as a formula.
 _GUARDED = re.compile(r"'+[=+\-@]")
 _CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\ufeff\u200b]")
+_HARD_SPACE = re.compile(r"[\u00a0\u202f](?![0-9]{3})|(?<![0-9])[\u00a0\u202f]")  # Unless it parts thousands.
 # In order of preference, as `header_key` spells them.
 ID_HEADERS = (
     "sampleid", "samplename", "sample", "sampleno", "samplenumber", "samplenr", "samplecode", "id", "labid",
@@ -37,6 +38,7 @@ AXIS_HEADER = re.compile(
 Record = str | list[str]
 
 
+@lru_cache(maxsize=1 << 14)
 def header_key(header: str) -> str:
     """A header without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", header.casefold())
@@ -44,7 +46,7 @@ def header_key(header: str) -> str:
 
 def clean(cell: str) -> str:
     if not (cell.isascii() and cell.isprintable()):
-        cell = unicodedata.normalize("NFC", _CONTROLS.sub("", cell))
+        cell = unicodedata.normalize("NFC", _HARD_SPACE.sub(" ", _CONTROLS.sub("", cell)))
     return cell.strip()
 
 
@@ -54,9 +56,11 @@ def printable(file_name: str) -> str:
 
 
 def _unguarded(cell: str) -> str:
+    if not cell.startswith(("=", "'")):
+        return cell
     if cell.startswith('="') and cell[2:-1].isalnum() and cell.endswith('"'):
         return cell[2:-1]  # How some programs keep the zeros of 007 from Excel.
-    return cell[1:] if cell.startswith("'") and _GUARDED.match(cell) else cell
+    return cell[1:] if _GUARDED.match(cell) else cell
 
 
 def raw_cells(record: Record, separator: str) -> list[str]:
@@ -83,6 +87,7 @@ class TextTable:
     titles: list[list[str]] = field(default_factory=list)  # The rows above the header.
     sheet: str = ""
     other_sheets: tuple[str, ...] = ()
+    lacks_line_end: bool = False  # So the last cell may have been cut.
 
     def cells(self, row: int) -> list[str]:
         """One cell for each header."""
@@ -180,7 +185,7 @@ def _records(lines: list[str], separator: str) -> Iterator[tuple[int, Record]]:
     quoted = re.compile(rf'(?:^|(?<=[{separator}])) *"(?:[^"]|"")*+("?)')
     numbered = enumerate(lines, 1)
     for number, line in numbered:
-        if line.count('"') % 2 and any(not cell[1] for cell in quoted.finditer(line)):
+        if '"' in line and line.count('"') % 2 and any(not cell[1] for cell in quoted.finditer(line)):
             parts = [line]
             for _, part in numbered:
                 parts.append(part)
@@ -209,7 +214,8 @@ def _header_row(rows: list[list[str]]) -> int:
 def _table(records: list[tuple[int, Record]], separator: str) -> TextTable:
     if not records:
         raise UserError("The table is empty.")
-    if any(isinstance(row, str) and row.count(separator) > MAX_COLUMNS for _, row in records[:SURVEYED_ROWS]):
+    long_lines = (row for _, row in records[:SURVEYED_ROWS] if isinstance(row, str) and row[MAX_COLUMNS:])
+    if any(line.count(separator) > MAX_COLUMNS for line in long_lines):
         raise UserError(f"It has more than {MAX_COLUMNS:,} columns, the limit for a table.")
     top = [tidy_cells(record, separator, 40) or [""] for _, record in records[:SURVEYED_ROWS]]
     at = _header_row(top)
@@ -226,14 +232,15 @@ def _table(records: list[tuple[int, Record]], separator: str) -> TextTable:
 
 
 def table_of_lines(lines: list[str]) -> TextTable:
-    if len(lines) > MAX_ROWS:
-        raise UserError(f"It has more than {MAX_ROWS:,} lines, the limit for a table.")
+    source.check_line_count(len(lines))
     lines = ["" if line.startswith("```") else line for line in lines]
     if stated := re.fullmatch(r'"?sep=([\t;,| ])"?\s*', lines[0]):
         separator, lines[0] = stated[1], ""
     else:
         separator = _separator([line for line in lines[: 2 * SURVEYED_ROWS] if line.strip(" \t;,")] or [""])
-    return _table(list(_records(lines, separator)), separator)
+    table = _table(list(_records(lines, separator)), separator)
+    table.lacks_line_end = bool(table.records) and table.records[-1] == lines[-1]
+    return table
 
 
 def parse_table(text: str) -> TextTable:
@@ -248,14 +255,6 @@ def pasted_cells(text: str) -> list[list[str]]:
         return [[clean(cell) for cell in row] or [""] for row in rows]
     except csv.Error as error:
         raise UserError(f"The pasted text is not a table ({error}).") from None
-
-
-def read_lines(path: Path) -> list[str]:
-    head = source.read_head(path)
-    if head.startswith(b"\x1f\x8b"):
-        return source.split_lines(source.decode(source.read_gzip(path)))
-    source.refuse_binary(head)
-    return source.split_lines(source.decode(source.read_bytes(path, source.MAX_TABLE_BYTES)))
 
 
 def workbook_tables(path: Path) -> list[TextTable]:
@@ -282,7 +281,7 @@ def read_table(path: Path, sheet: str = "") -> TextTable:
     """From a workbook, the named sheet, or else the first that has a column of sample IDs."""
     with naming(path):
         if not is_workbook(source.read_head(path)):
-            table = table_of_lines(read_lines(path))
+            table = table_of_lines(source.read_lines(path))
         else:
             tables = workbook_tables(path)
             chosen = [table for table in tables if table.sheet == sheet or not sheet]

@@ -21,6 +21,7 @@ from projects import durable
 from projects.tables.numbers import number_text, parse_number
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_TEXT = 1_048_576, 16_384, 32_767
+_POWERS_OF_TEN = 10.0 ** np.arange(20)
 _FORMULA = re.compile(r"'*[=+\-@]")
 _PROJECT_STARTS = (b"\x89HDF", b"SQLite f")
 
@@ -34,7 +35,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     if path.exists():
         with path.open("rb") as old:
             start = old.read(8)
-    if path.suffix.lower() == ".h5" or start.startswith(_PROJECT_STARTS):
+    if path.suffix.lower() in (".h5", ".journal", ".lock") or start.startswith(_PROJECT_STARTS):
         raise UserError(f"{path.name} is the name of a project, which is never overwritten. Choose another.")
     try:
         with durable.replacing(path) as draft, draft.open("wb") as file:
@@ -49,10 +50,10 @@ def _shortest(row: Floats) -> list[float]:
     exact = row.astype(np.float64)
     if row.dtype == np.float32:
         with np.errstate(all="ignore"):
-            magnitude = np.floor(np.log10(np.abs(exact)))
-            for digits in (9, 8, 7, 6):
-                scale = 10.0 ** (digits - 1 - magnitude)
-                rounded = np.rint(row * scale) / scale
+            magnitude = np.floor(np.log10(np.abs(row))).astype(np.intp)
+            six_digits, whole = _POWERS_OF_TEN.take(5 - magnitude, mode="clip"), exact.copy()
+            for scale in (1000 * six_digits, 100 * six_digits, 10 * six_digits, six_digits):
+                rounded = np.rint(whole * scale) / scale
                 exact = np.where(rounded.astype(np.float32) == row, rounded, exact)
     return exact.tolist()
 
@@ -85,7 +86,8 @@ def _write_csv(
         file.write(text.encode(errors="replace"))
         if at and values is not None:
             numbers = b"," + msgspec.json.encode(_shortest(values[at - 1]))[1:-1]
-            file.write(numbers.replace(b"null", b"").translate(marks))
+            numbers = numbers.replace(b"null", b"") if b"n" in numbers else numbers
+            file.write(numbers if separator == "," else numbers.translate(marks))
         file.write(b"\r\n")
 
 
@@ -94,7 +96,10 @@ def _write_excel(file: IO[bytes], table: Table, values: Floats | None, progress:
 
     if len(table.rows) >= EXCEL_ROWS or len(table.headers) > EXCEL_COLUMNS:
         raise UserError(f"Excel holds {EXCEL_ROWS:,} rows and {EXCEL_COLUMNS:,} columns. Export as CSV.")
-    with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as workbook:
+    # In memory first: the library leaves its archive open when the disk is full.
+    with xlsxwriter.Workbook(
+        packed := io.BytesIO(), {"constant_memory": True, "use_zip64": True}
+    ) as workbook:
         sheet = workbook.add_worksheet(" ".join(re.findall(r"\w+", table.title))[:31] or None)
         sheet.freeze_panes(1, 0)
         sheet.set_row(0, None, workbook.add_format({"bold": True}))
@@ -110,6 +115,7 @@ def _write_excel(file: IO[bytes], table: Table, values: Floats | None, progress:
                     sheet.write_string(at, column, cell)
                 elif cell is not None and math.isfinite(cell):
                     sheet.write_number(at, column, cell)
+    file.write(packed.getbuffer())
 
 
 def write_table(

@@ -168,3 +168,13 @@ def test_the_splice_correction_removes_the_jumps_of_outer_detectors(direction):
     assert Splice(first_join=1300, second_join=1700).apply(unknown).values[0] == pytest.approx(line)
     with pytest.raises(UserError, match="Type the joins"):
         Splice().apply(unknown)
+
+
+def test_a_table_without_spectra_has_the_samples_that_have_no_scans(project, tmp_path):
+    with project.edit("Plan") as edit:
+        edit.put(Sample(sample_id="waiting", values={"urea": 4}, fields={"plot": "N"}))
+    with pytest.raises(UserError, match="other than the spectra"):
+        export_scans(project, tmp_path / "o.csv")
+    fill(project)
+    [path] = export_scans(project, tmp_path / "o.csv", ["plot", "urea"])
+    assert read_table(path).rows[3:] == [["007", "", "0"], ["waiting", "N", "4"]]

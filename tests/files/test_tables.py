@@ -108,7 +108,8 @@ def test_a_workbook_is_read_from_the_sheet_with_the_ids(tmp_path):
         (b"id,C\na,1,5\n", "Line 2 has 3 cells"),
         (b"1," * 120_000, "more than 110,000 columns"),
         (b'id,C\n"a,1\nb,2\n', "line 2 is never closed"),
-        (gzip.compress(b"a,1\n" * 2_000_000), "more than 5 MB"),
+        (gzip.compress(b"sample,1234\n" * 500_000), "more than 5 MB"),
+        (gzip.compress(b"a,1\n" * 1_100_000), "more than 1,000,000 lines"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -162,3 +163,24 @@ def test_any_text_gives_a_table_or_a_message(text):
         assert all(len(row) == len(table.headers) for row in table.rows)
     except UserError as error:
         assert str(error).endswith(".")
+
+
+@pytest.mark.parametrize("word", ["°C", "Ñ", "±", "ÄÖÜ", "€", "µg/kg", "43 ℃, 96 µm", "土", "Łódź"])
+def test_short_texts_are_decoded_rightly(word):
+    for text in (f"{word}\n", f"id;C ({word})\n" + f"{word};1,5\n" * 300):
+        for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252"):
+            if text.encode(encoding, "ignore").decode(encoding) == text:
+                assert source.decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_blocks_of_any_size_give_the_same_lines(tmp_path, monkeypatch, encoding, end):
+    (tmp_path / "t.csv").write_bytes(CLEAN.replace("\n", end).encode(encoding))
+    for size in range(1, 30):
+        monkeypatch.setattr(source, "BLOCK_BYTES", size)
+        assert source.read_lines(tmp_path / "t.csv") == CLEAN.split("\n")
+
+
+def test_a_hard_space_in_an_id_is_a_space():
+    assert parse_table("id,Ca\nSüd\u00a007,1\u00a0234\n").rows == [["Süd 07", "1\u00a0234"]]

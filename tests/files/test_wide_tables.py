@@ -180,3 +180,30 @@ def test_the_real_tables_need_only_their_quantity(shared):
         ["file_id"],
         ["train", "country", "site"],
     )
+
+
+@pytest.mark.parametrize("grid", [GRID, TURNED])
+def test_a_table_cut_in_its_last_cell_is_refused(read, grid):
+    text = _text([*grid[:-1], [*grid[-1][:-1], "0.4567"]])
+    assert read(text).spectra.values[-1, -1] == pytest.approx(0.4567)
+    for cut in (4, 5, 6):
+        with pytest.raises(UserError, match="cut short"):
+            read(text[:-cut])
+    assert read(text[:-5] + "\n").spectra.values[-1, -1] == 0
+
+
+def test_percentages_read_as_the_spreadsheet_shows_them(read, tmp_path):
+    headers = ["sample_id", "clay (%)", "sand", "silt (%)", "C (g/kg)"]
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        built_in, own, sign = (book.add_format({"num_format": code}) for code in (9, "0.000 %", '0" %"'))
+        book.add_worksheet("About").write(0, 0, "Soils")
+        sheet = book.add_worksheet()
+        sheet.write_row(1, 1, [*headers, *X])
+        sheet.write_row(2, 1, ["a", 0.25, 0.401], built_in)
+        sheet.write(2, 4, 34.9, sign)
+        sheet.write_row(2, 5, [0.02, *Y], own)
+    saved = read(wide([("a,25%,40.1 %,34.9,2%", Y)], ",".join(headers)))
+    for batch in (saved, read_spectra(tmp_path / "t.xlsx", REFLECTANCE)[0]):
+        assert batch.labels[0].values == {"clay": 25, "sand": 40.1, "silt": 34.9}
+        assert (batch.units["sand"], batch.labels[0].fields) == ("%", {"C (g/kg)": "2%"})
+        assert batch.spectra.values[0] == pytest.approx(Y)
