@@ -54,6 +54,8 @@ class Workspace(QObject):
         # Until one is open, an empty project that refuses edits.
         self.project = Project(Path("No project"))
         self.picked_samples: frozenset[str] = frozenset()
+        # From the acquisition panel: the instrument and moisture state of the live spectrum.
+        self.live_conditions: dict[str, str] = {}
         self._model_ticks: dict[str, bool] = {}
         self._idle = QTimer(self, singleShot=True, interval=SHORTEST_IDLE_MS)
         self._idle.timeout.connect(self._fold)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import platformdirs
 from projects.durable import replacing
 
 RECENT_PROJECT_COUNT = 10
+_changing = threading.Lock()
 
 
 def user_folder() -> Path:
@@ -36,9 +38,10 @@ def preference(name: str, default: Any) -> Any:
 
 def set_preference(name: str, value: Any) -> None:
     # Preferences are conveniences: failing to keep one must not stop the work.
-    if (stored := _stored()).get(name) != value:
-        with contextlib.suppress(OSError), replacing(user_folder() / "preferences.json") as draft:
-            draft.write_text(json.dumps(stored | {name: value}, indent=1))
+    with _changing, contextlib.suppress(OSError):
+        if (stored := _stored()).get(name) != value:
+            with replacing(user_folder() / "preferences.json") as draft:
+                draft.write_text(json.dumps(stored | {name: value}, indent=1))
 
 
 def recent_projects() -> list[Path]:

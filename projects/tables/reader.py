@@ -56,8 +56,6 @@ def printable(file_name: str) -> str:
 
 
 def _unguarded(cell: str) -> str:
-    if not cell.startswith(("=", "'")):
-        return cell
     if cell.startswith('="') and cell[2:-1].isalnum() and cell.endswith('"'):
         return cell[2:-1]  # How some programs keep the zeros of 007 from Excel.
     return cell[1:] if _GUARDED.match(cell) else cell
@@ -147,6 +145,9 @@ def tidy_cells(record: Record, separator: str, most: int | None = None) -> list[
 
 
 def tidied(cells: list[str]) -> list[str]:
+    whole = "".join(cells)
+    if whole.isascii() and whole.isprintable() and "'" not in whole and "=" not in whole:
+        return [cell.strip() for cell in cells]
     return [_unguarded(clean(cell)) for cell in cells]
 
 

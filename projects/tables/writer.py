@@ -41,7 +41,8 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         with durable.replacing(path) as draft, draft.open("wb") as file:
             yield file
     except OSError as error:
-        advice = " If it is open in another program, close it." if isinstance(error, PermissionError) else ""
+        is_held = isinstance(error, PermissionError)
+        advice = " Choose another folder, or close any program that has it open." if is_held else ""
         raise UserError(f"{path} could not be written: {error.strerror or error}.{advice}") from error
 
 

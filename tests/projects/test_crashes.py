@@ -64,11 +64,11 @@ def test_nothing_is_confirmed_renamed_or_forgotten_before_it_is_synced(tmp_path)
     folder, log = tmp_path.resolve() / "project", tmp_path / "calls"
     folder.mkdir()
     calls = "trace=/^(p?write|f(data)?sync|rename|unlink|ftruncate)"
-    command = ["strace", "-y", "-o", log, "-e", calls, *BUSY_BENCH, folder / "p.h5", "12"]
+    command = ["strace", "-f", "-y", "-o", log, "-e", calls, *BUSY_BENCH, folder / "p.h5", "12"]
     subprocess.run(command, check=True, cwd=ROOT, stdout=subprocess.DEVNULL)
     unsynced, counts, wrote = set(), {"confirmed": 0, "renamed": 0}, False
     rename_is_unsynced = False
-    for line in log.read_text().splitlines():
+    for line in re.findall(r"(?m)^\d+ +(.*)", log.read_text()):
         call = line.partition("(")[0]
         paths = re.findall(rf'[<"]({re.escape(str(folder))}[^>"]*)', line)
         if re.match(r'write\(1<[^>]*>, "(scanned|edited)', line):
