@@ -1,15 +1,18 @@
 """Samples ready to calibrate on, and their division into calibration and test sets."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from analysis.errors import UserError
 from analysis.progress import SILENT, Progress
-from analysis.recipe import Recipe
 from analysis.spectra import Floats, Ints, Mask, Spectra
 from analysis.splits import kennard_stone, spxy
 from analysis.training import Training
+
+if TYPE_CHECKING:  # Recipes load every step and regressor, which the window can start without.
+    from analysis.recipe import Recipe
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +50,13 @@ class Dataset:
         values = (value.strip().casefold() or row for row, value in enumerate(self.column(name)))
         return np.array([numbers.setdefault(value, len(numbers)) for value in values])
 
-    def training(self, recipe: Recipe) -> Training:
+    def training(self, recipe: "Recipe") -> Training:
         ids = np.array(self.sample_ids)
         return Training(self.spectra, self.y, self.groups(recipe.group_by), recipe.folds, recipe.seed, ids)
 
 
 def split(
-    dataset: Dataset, recipe: Recipe, treated: Spectra, progress: Progress = SILENT
+    dataset: Dataset, recipe: "Recipe", treated: Spectra, progress: Progress = SILENT
 ) -> tuple[Mask, Mask]:
     """Which samples calibrate and which test. Distances are measured between the `treated` spectra."""
     own = np.arange(len(dataset)) < len(dataset) - dataset.library_count
@@ -76,7 +79,7 @@ def split(
     return ~np.isin(groups, groups[test]), test
 
 
-def _split_by_field(dataset: Dataset, recipe: Recipe, own: Mask, groups: Ints) -> tuple[Mask, Mask]:
+def _split_by_field(dataset: Dataset, recipe: "Recipe", own: Mask, groups: Ints) -> tuple[Mask, Mask]:
     if not (name := recipe.split.field):
         raise UserError("A split by field needs the field's name.")
     marks = np.array([value.strip().casefold() for value in dataset.column(name)])

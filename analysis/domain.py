@@ -25,7 +25,7 @@ TAIL_LIMITS = (1.2, 4.0)  # Times the 90th percentile.
 # All limits then rise together, by no more than the factor, until this share of ordinary spectra passes.
 PASSING_SHARE = 0.95
 LARGEST_RISE = 2.0
-# Where a distance is mostly noise, one live scan lies three times as far out as a mean of three.
+# Where a distance is mostly noise, a single scan lies three times as far out as a mean of three.
 SINGLE_SCAN_ALLOWANCE = 4.0
 # Soils differ most in colour, which would drown the first overtone of water in a whole spectrum.
 WATER_NM = (1350, 1650)

@@ -95,6 +95,11 @@ class Model(Frozen, kind="model"):
                 continue
             if missing[row] > HARMLESS_GAP_FRACTION and verdict is Verdict.OK:
                 verdict, reason = Verdict.CHECK, gap
+            if self.intervals.is_content and numbers[row].max() < 0 and verdict is Verdict.OK:
+                verdict, reason = (
+                    Verdict.CHECK,
+                    "The value is below zero: too little for this model.",
+                )
             if self.caveat and verdict is Verdict.OK:
                 verdict, reason = Verdict.CHECK, self.caveat
             value, *bounds = numbers[row].tolist()

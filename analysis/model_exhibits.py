@@ -4,21 +4,18 @@ import numpy as np
 
 from analysis.charts import Chart, Exhibit, Series, Table, with_unit
 from analysis.coefficients import treated_coefficients
+from analysis.evaluation import USELESS_R2
 from analysis.metrics import score
 from analysis.model import Model
 from analysis.spectra import Floats, Mask
-
-# Below this R², a model is hardly better than guessing the mean.
-USELESS_R2 = 0.3
 
 
 def headline(model: Model) -> str:
     """How good the model is, in a sentence."""
     name, scores = model.evaluation.headline
     error = f"{scores.rmse or 0:.3g} {model.unit}".strip()
-    text = (
-        f"{name}: RMSE {error}, R² {'–' if scores.r2 is None else f'{scores.r2:.2f}'} on {scores.n} samples."
-    )
+    r2 = "–" if scores.r2 is None else f"{scores.r2:.{3 if scores.r2 > 0.99 else 2}f}"
+    text = f"{name}: RMSE {error}, R² {r2} on {scores.n} samples."
     if rmse := model.evaluation.leave_one_label_out.rmse:
         error = f"{rmse:.3g} {model.unit}".strip()
         text += f" On a {model.evaluation.report_by} that it never saw: RMSE {error}."
@@ -42,7 +39,7 @@ def scores_table(model: Model) -> Table:
     )
     return Table(
         with_unit(f"Scores for {model.property}", model.unit),
-        ("Samples", "n", "RMSE", "R²", "r² (Pearson)", "Bias", "MAE", "RPD", "RPIQ"),
+        ("Samples", "n", "RMSE", "R²", "Pearson r²", "Bias", "MAE", "RPD", "RPIQ"),
         rows,
         "Bias is predicted minus reference. The calibration row flatters, as the model saw those samples.",
     )

@@ -3,6 +3,8 @@
 import gc
 import signal
 import sys
+import threading
+from importlib import import_module
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
@@ -16,6 +18,16 @@ from gui.window import MainWindow
 from gui.workspace import Workspace
 from instrument.host import Clock
 from projects.preferences import first_project, recent_projects
+
+# What the other tabs need. Loading it while the user looks at the first spares them a pause at each.
+WANTED_SOON = (
+    "projects.calibrating",
+    "projects.predicting",
+    "projects.selecting",
+    "projects.comparing",
+    "scipy.linalg",
+)
+SOON_MS = 500
 
 
 def start_application() -> QApplication:
@@ -37,6 +49,8 @@ def open_window(task: str, path: Path | None, clock: Clock | None = None) -> Mai
         workspace.open_project(path or first_project(), create=path is None)
     (window := MainWindow(workspace, clock)).show()
     gc.freeze()  # What start-up made lives on, and need not be searched for garbage again.
+    loader = threading.Thread(target=lambda: [import_module(name) for name in WANTED_SOON], daemon=True)
+    QTimer.singleShot(SOON_MS, window, loader.start)
     if task == "demo":
         window.start_demo()
     return window

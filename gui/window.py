@@ -94,5 +94,4 @@ class MainWindow(QMainWindow):
         try:
             self.workspace.close()
         except UserError as error:
-            advice = "Your latest changes are in the .journal file beside the project. Keep the two together."
-            QMessageBox.warning(self, "Loamlight", tip_text(f"{error} {advice}"))
+            QMessageBox.warning(self, "Loamlight", tip_text(str(error)))

@@ -6,7 +6,7 @@ import scipy
 from analysis.charts import Chart, Series, Table
 from analysis.pls.fit import LatentFit, centred, column_squares
 from analysis.pls.recurrences import reciprocal
-from analysis.spectra import Axis, Floats, Spectra
+from analysis.spectra import Axis, AxisUnit, Floats, Spectra
 
 
 def numbered(label: str, values: Floats, first: int = 1) -> Series:
@@ -54,6 +54,8 @@ def vip(fit: LatentFit, count: int) -> Floats:
 
 def is_scattered(axis: Axis) -> bool:
     """Whether the bands are separate picks, as a selector leaves them, and not stretches of a curve."""
+    if axis.unit is AxisUnit.COMPONENT:
+        return False
     steps = np.abs(np.diff(axis.positions))
     return len(axis) < 30 or bool(np.mean(np.abs(np.diff(steps)) > 0.4 * steps[1:]) > 0.1)
 

@@ -43,13 +43,17 @@ class ChartPlot(Plot):
     def show_chart(self, chart: Chart | None, colouring: Colouring | None = None) -> None:
         """`colouring` is for the points of the first series."""
         self.chart = chart
-        self.item.clear()
+        if self.has_view:
+            self.item.clear()
         self.set_texts(chart.title if chart else "", chart.caption if chart else "")
         if chart is None:
             self.set_legend([])
             return
         self.set_labels(chart.x_label, chart.y_label)
         self.item.invertX(chart.x_label == AxisUnit.WAVENUMBER.label)
+        self.item.getAxis("bottom").counts = all(
+            (series.x == np.round(series.x)).all() for series in chart.series
+        )
         entries, symbols = [], []
         drawn = [series for series in chart.series if series.style != "guide"]
         for series in chart.series:

@@ -3,12 +3,13 @@
 import html
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import pyqtgraph as pg
 from pyqtgraph.GraphicsScene.mouseEvents import MouseClickEvent
 from PySide6.QtCore import QEvent, QPoint, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QImage, QPainter
+from PySide6.QtGui import QColor, QContextMenuEvent, QImage, QPainter, QShowEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLabel, QMenu
 
 from analysis.errors import UserError
@@ -16,6 +17,21 @@ from gui.theme import colour
 from gui.widgets import ask_save_path, column, label
 
 SAVED_SCALE = 2
+
+
+class _Axis(pg.AxisItem):
+    counts = False  # Of components or runs, say, where there is no 1.5.
+
+    def tickSpacing(self, low: float, high: float, size_px: float) -> list[tuple[float, float]]:
+        levels = super().tickSpacing(low, high, size_px)
+        return ([level for level in levels if level[0] % 1 == 0] or [(1, 0)]) if self.counts else levels
+
+
+def _restyle(view: pg.PlotWidget) -> None:
+    view.setBackground(colour("base"))
+    for side in ("left", "bottom"):
+        view.getAxis(side).setPen(colour("edge"))
+        view.getAxis(side).setTextPen(colour("quiet"))
 
 
 class Plot(QFrame):
@@ -27,22 +43,38 @@ class Plot(QFrame):
         self.title = label(title, "heading", wrap=True)
         self.legend = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
         self.caption = label("", "quiet", wrap=True)
-        self.view = pg.PlotWidget(enableMenu=False)
-        self.view.setMinimumSize(120, 90)
-        self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.view.scene().sigMouseClicked.connect(self._clicked)
-        self.item = self.view.getPlotItem()
-        self.item.layout.setContentsMargins(0, 6, 10, 0)
-        for side in ("left", "bottom"):
-            self.item.getAxis(side).enableAutoSIPrefix(False)
-            self.item.getAxis(side).setStyle(maxTickLevel=1, maxTextLevel=1, tickLength=-4)
-        self._layout = column(self.title, self.legend, (self.view, 1), self.caption, margin=8)
+        self._layout = column(self.title, self.legend, self.caption, margin=8)
         self._layout.setSpacing(2)
         self.setLayout(self._layout)
         self.set_texts(title)
         self.set_legend([])
-        self._restyle()
+
+    @cached_property
+    def view(self) -> pg.PlotWidget:
+        """Built when first needed: a page has many plots out of sight, and each takes a while."""
+        view = pg.PlotWidget(self, enableMenu=False, axisItems={"bottom": _Axis("bottom")})
+        view.setMinimumSize(120, 90)
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        view.scene().sigMouseClicked.connect(self._clicked)
+        view.getPlotItem().layout.setContentsMargins(0, 6, 10, 4)
+        for side in ("left", "bottom"):
+            view.getAxis(side).enableAutoSIPrefix(False)
+            view.getAxis(side).setStyle(maxTickLevel=1, maxTextLevel=1, tickLength=-4)
+        _restyle(view)
+        self._layout.insertWidget(2, view, 1)
+        return view
+
+    @property
+    def item(self) -> pg.PlotItem:
+        return self.view.getPlotItem()
+
+    @property
+    def has_view(self) -> bool:
+        return "view" in vars(self)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.view.show()
 
     def set_texts(self, title: str, caption: str = "") -> None:
         for line, text in ((self.title, title), (self.caption, caption)):
@@ -112,15 +144,9 @@ class Plot(QFrame):
         menu.popup(event.globalPos())
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and hasattr(self, "item"):
-            self._restyle()
+        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and self.has_view:
+            _restyle(self.view)
         super().changeEvent(event)
-
-    def _restyle(self) -> None:
-        self.view.setBackground(colour("base"))
-        for side in ("left", "bottom"):
-            self.item.getAxis(side).setPen(colour("edge"))
-            self.item.getAxis(side).setTextPen(colour("quiet"))
 
     def _clicked(self, event: MouseClickEvent) -> None:
         if event.double():

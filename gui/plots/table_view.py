@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QTableView
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence, QResizeEvent
+from PySide6.QtWidgets import QApplication, QMenu, QTableView
 
 from analysis.charts import Table, cell_text
 from gui.theme import colour
@@ -20,6 +20,7 @@ ROWS_MEASURED = 30
 _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _VERDICTS = ("ok", "check", "outside")
 Index = QModelIndex | QPersistentModelIndex
 
@@ -37,8 +38,11 @@ class _TableModel(QAbstractTableModel):
         return len(self.table.headers)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
-        is_header = role == _Role.DisplayRole and orientation == Qt.Orientation.Horizontal
-        return self.table.headers[section] if is_header else None
+        if orientation != Qt.Orientation.Horizontal:
+            return None
+        if role == _Role.TextAlignmentRole:
+            return _LEFT if not self.table.rows or isinstance(self.table.rows[0][section], str) else _RIGHT
+        return self.table.headers[section] if role == _Role.DisplayRole else None
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         cell = self.table.rows[self.order[index.row()]][index.column()]
@@ -78,7 +82,7 @@ class TableView(QTableView):
     def __init__(self, name: str = "") -> None:
         super().__init__()
         self.setObjectName(name)
-        self._model = _TableModel()
+        self._model, self._fills_width = _TableModel(), False
         self.setModel(self._model)
         self.setAlternatingRowColors(True)
         self.setShowGrid(False)
@@ -118,8 +122,8 @@ class TableView(QTableView):
         rows_px = self.verticalHeader().defaultSectionSize() * len(self.table.rows)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
+        self._fills_width = True
+        self._fit_columns()
         self.setFixedHeight(rows_px + self.horizontalHeader().sizeHint().height() + 2 * self.frameWidth())
 
     def ask_to_save(self) -> None:
@@ -148,9 +152,18 @@ class TableView(QTableView):
         menu.addAction("Save table…", self.ask_to_save)
         menu.popup(event.globalPos())
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self._fills_width:
+            self._fit_columns()
+
     def _fit_columns(self) -> None:
         # From the text itself: asking the model cell by cell would take ten times as long.
         width = self.fontMetrics().horizontalAdvance
+        widths_px = []
         for column, header in enumerate(self.table.headers):
             texts = [header, *(cell_text(row[column]) for row in self.table.rows[:ROWS_MEASURED])]
-            self.setColumnWidth(column, min(max(map(width, texts)) + 22, WIDEST_COLUMN_PX))
+            widths_px.append(min(max(map(width, texts)) + 26, WIDEST_COLUMN_PX))
+        spare_px = (self.viewport().width() - sum(widths_px)) * self._fills_width
+        for column, width_px in enumerate(widths_px):
+            self.setColumnWidth(column, width_px + spare_px // len(widths_px))

@@ -113,3 +113,11 @@ def test_a_signed_property_has_intervals_below_zero():
     y, predicted, novelty = uneven_errors(100, 0)
     intervals = Intervals.of(y - 10, predicted - 10, novelty, PLAIN)
     assert intervals.around(np.zeros(1), np.ones(1), PLAIN)[0] < 0
+
+
+def test_a_content_whose_whole_interval_is_below_zero_is_never_ok():
+    known = soils(70)
+    model = calibrate(load_recipe("plsr"), known)
+    found = replace(model, correction=(-2 * known.y.max(), 1.0)).predict(known.spectra)
+    assert not any(each.verdict is Verdict.OK for each in found)
+    assert any("below zero" in each.reason for each in found)
