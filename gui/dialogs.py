@@ -13,6 +13,7 @@ from gui.jobs import Job
 from gui.widgets import Item, button, column, label, row
 from gui.workspace import Workspace
 from projects.log import explain
+from projects.wording import without_options
 
 S = TypeVar("S", bound=Settings)
 
@@ -42,7 +43,7 @@ class Dialog(QDialog):
         *,
         busy: QWidget | None = None,
         on_error: Callable[[str], object] | None = None,
-    ) -> None:
+    ) -> Job:
         """`busy` is disabled meanwhile. Without it, the work is a look-up that replaces the one before."""
 
         def ended() -> None:
@@ -50,7 +51,7 @@ class Dialog(QDialog):
                 busy.setEnabled(True)
 
         def failed(error: Exception) -> None:
-            (on_error or self.say)(explain(error))
+            (on_error or self.say)(without_options(explain(error)))
 
         self.say("")
         if busy:
@@ -58,6 +59,7 @@ class Dialog(QDialog):
         key = None if busy else id(self)
         job = self.workspace.jobs.start(title, work, on_done, on_error=failed, on_end=ended, key=key)
         self._jobs.append(job)
+        return job
 
     def done(self, result: int) -> None:
         while self._jobs:

@@ -6,7 +6,7 @@ from types import NoneType, UnionType
 from typing import Any, Generic, Literal, TypeVar, Union, get_args, get_origin
 
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLabel, QLineEdit, QWidget
 
 from analysis.errors import UserError
 from analysis.settings import Settings
@@ -84,11 +84,20 @@ class SettingsForm(QWidget, Generic[S]):
                     editor.setCurrentIndex([*shown, setting].index(setting))
                 else:
                     editor.setText(_as_text(setting))
+                    editor.setCursorPosition(0)
 
     def set_choices(self, name: str, choices: Sequence[str]) -> None:
         editor = self.editors[name]
         assert isinstance(editor, ComboBox)
         editor.set_choices({choice or "(none)": choice for choice in [*choices, getattr(self.value, name)]})
+
+    def align(self, width_px: int) -> None:
+        """Gives the titles one width, so that forms above each other line up. Longer ones wrap."""
+        for editor in self.editors.values():
+            title = self._layout.labelForField(editor)
+            assert isinstance(title, QLabel)
+            title.setWordWrap(True)
+            title.setFixedWidth(width_px)
 
     def show_only(self, names: Iterable[str]) -> None:
         shown = set(names)

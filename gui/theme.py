@@ -82,4 +82,5 @@ def apply_theme(choice: str = "") -> None:
         app.setStyle("Fusion")
     app.setPalette(palette)
     sheet = Template((resources.FOLDER / "style.qss").read_text(encoding="utf-8"))
-    app.setStyleSheet(sheet.substitute({name: pair[_is_dark] for name, pair in _COLOURS.items()}))
+    colours = {name: pair[_is_dark] for name, pair in _COLOURS.items()}
+    app.setStyleSheet(sheet.substitute(colours, marks=(resources.FOLDER / "marks").as_posix()))

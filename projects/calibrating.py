@@ -1,6 +1,6 @@
 """Runs a recipe on a project."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
@@ -13,7 +13,7 @@ from analysis.errors import UserError
 from analysis.model import Model
 from analysis.progress import SILENT, Progress
 from analysis.recipe import Recipe
-from analysis.spectra import Spectra
+from analysis.spectra import Mask, Spectra
 from projects.datasets import dataset, scan_choices
 from projects.replicates import common_axis, common_quantity, same_text
 from projects.store import Project
@@ -27,6 +27,17 @@ def calibrate_project(
     return calibrate(
         recipe, dataset_with_library(project, property_name, recipe.where, recipe.library), progress
     )
+
+
+def _not_in(own: Dataset, shelf: Dataset) -> Mask:
+    """A sample that is in both would predict itself. Its spectrum tells it, or its ID with its value."""
+
+    def spectra(part: Dataset) -> Iterator[bytes]:
+        return (row.astype(np.float32).tobytes() for row in part.spectra.values)
+
+    own_spectra, own_values = set(spectra(own)), dict(zip(own.sample_ids, own.y, strict=True))
+    rows = zip(spectra(shelf), shelf.sample_ids, shelf.y, strict=True)
+    return np.array([spectrum not in own_spectra and own_values.get(name) != y for spectrum, name, y in rows])
 
 
 def dataset_with_library(
@@ -51,21 +62,19 @@ def dataset_with_library(
             f"{own.property} is in {own.unit or 'no unit'} here, but in {shelf.unit or 'no unit'} in "
             f"{other.path.name}. Give both the same unit."
         )
-    # A sample that is in both would predict itself.
-    own_values = dict(zip(own.sample_ids, own.y, strict=True))
-    new = np.array([own_values.get(name) != y for name, y in zip(shelf.sample_ids, shelf.y, strict=True)])
     axis = common_axis([shelf.spectra.axis, own.spectra.axis])
     quantity = common_quantity([own.spectra.quantity, shelf.spectra.quantity])
-    parts = [
-        part.on_axis(axis).as_quantity(quantity).values for part in (own.spectra, shelf.spectra.rows(new))
-    ]
+    own, shelf = (
+        replace(part, spectra=part.spectra.on_axis(axis).as_quantity(quantity)) for part in (own, shelf)
+    )
+    new = _not_in(own, shelf)
 
     def joined(first: Sequence[str], second: Sequence[str]) -> tuple[str, ...]:
         return (*(first or [""] * len(own)), *compress(second or [""] * len(shelf), new))
 
     return replace(
         own,
-        spectra=Spectra(np.concatenate(parts), axis, quantity),
+        spectra=Spectra(np.concatenate([own.spectra.values, shelf.spectra.values[new]]), axis, quantity),
         y=np.concatenate([own.y, shelf.y[new]]),
         sample_ids=joined(own.sample_ids, [f"{other.path.stem}: {name}" for name in shelf.sample_ids]),
         fields={

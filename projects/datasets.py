@@ -24,6 +24,7 @@ from projects.replicates import (
     values_by_field,
 )
 from projects.store import Project
+from projects.wording import counted
 
 SCANS_PER_PASS = 1000
 
@@ -119,6 +120,14 @@ def replicate_scans(project: Project, where: dict[str, str], samples: Sequence[S
     return list(_chosen(project, where, samples)[0].values())
 
 
+def mixing_notes(kinds: dict[str, list[str]]) -> list[str]:
+    return [
+        f"The scans differ in {name} ({listed(values)}) and were used together."
+        for name, values in kinds.items()
+        if values[1:]
+    ]
+
+
 def sample_spectra(
     project: Project, where: dict[str, str] | None = None, samples: Sequence[Sample] | None = None
 ) -> SampleSpectra:
@@ -132,18 +141,14 @@ def sample_spectra(
     scans_of, found = _chosen(project, where, samples)
     if len(found["axis"]) > 1 and where.get("axis") != ANY:
         raise UserError(choose("The scans have different axes", "axis", found["axis"]))
-    notes = [
-        f"The scans differ in {name} ({listed(values)}) and were used together."
-        for name, values in found.items()
-        if len(values) > 1
-    ]
+    notes = mixing_notes(found)
     spectra = mean_spectra(project, list(scans_of.values()))
     if (axis_count := len({scan.axis for scans in scans_of.values() for scan in scans})) > 1:
         notes.append(f"{axis_count} different axes were resampled to {spectra.axis}.")
     conditions = {
-        name: values[0]
+        name: ANY if values[1:] else values[0]
         for name, values in found.items()
-        if not values[1:] and name not in ("axis", "quantity")
+        if name not in ("axis", "quantity")
     }
     kept = [sample for sample in samples if sample.uuid in scans_of]
     return SampleSpectra(kept, list(scans_of.values()), spectra, conditions, tuple(notes))
@@ -159,21 +164,26 @@ def _nothing_matches(where: dict[str, str], found: dict[str, list[str]]) -> str:
     return f"No scan meets all of {', '.join(f'{name}={value}' for name, value in where.items())}."
 
 
-def dataset(project: Project, property_name: str, where: dict[str, str] | None = None) -> Dataset:
-    """The samples that have a scan and a value, and are not excluded."""
-    target = find_property(project, property_name)
+def samples_with_value(project: Project, target: Property) -> list[Sample]:
     samples = [sample for sample in project.samples if not sample.excluded and target.name in sample.values]
     if not samples:
         raise UserError(
             f"No sample has a value of {target.name} yet. Type or import some in the Samples tab."
         )
-    found = sample_spectra(project, where, samples)
+    return samples
+
+
+def dataset(project: Project, property_name: str, where: dict[str, str] | None = None) -> Dataset:
+    """The samples that have a scan and a value, and are not excluded."""
+    target = find_property(project, property_name)
+    found = sample_spectra(project, where, samples_with_value(project, target))
     notes = found.notes
     if censored := sum(
         target.name in sample.remarks and target.name not in sample.values for sample in project.samples
     ):
         notes += (
-            f"{censored} samples have a remark such as “<0.05” in place of {target.name}, and were left out.",
+            f"Left out, for a remark such as “<0.05” in place of {target.name}: "
+            f"{counted(censored, 'sample')}.",
         )
     fields = [
         scans[0].fields | sample.fields for sample, scans in zip(found.samples, found.scans, strict=True)

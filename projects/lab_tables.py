@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, variance
 
 from analysis.errors import UserError
 from projects.formats.annotations import (
@@ -21,14 +21,17 @@ from projects.formats.annotations import (
     is_unit,
 )
 from projects.formats.batch import Label
-from projects.importing import counted, known_ids
+from projects.importing import known_ids
 from projects.records import Record, Sample
-from projects.sample_updates import Problem, SampleUpdates, shown
+from projects.sample_updates import Problem, SampleUpdates, Target, shown
 from projects.store import Project
 from projects.tables import TextTable
 from projects.tables.reader import naming, printable
+from projects.wording import counted
 
 MAX_COLUMNS = 500
+FEWEST_RIVAL_MATCHES = 3
+FEWEST_DUPLICATES = 3
 
 
 @dataclass(frozen=True)
@@ -58,10 +61,13 @@ class LabPlan:
     matched: int = 0
     unmatched: int = 0
     values_set: int = 0
+    conflicts: int = 0
 
     def summary(self) -> str:
         unmatched = f"; {counted(self.unmatched, 'row')} with no sample" if self.unmatched else ""
-        return f"{counted(self.values_set, 'value')} for {counted(self.matched, 'sample')}{unmatched}."
+        conflicts = f"; {counted(self.conflicts, 'conflict')} left out" if self.conflicts else ""
+        values = f"{counted(self.values_set, 'value')} for {counted(self.matched, 'sample')}"
+        return f"{values}{unmatched}{conflicts}."
 
 
 def loose_id(sample_id: str) -> str:
@@ -75,23 +81,35 @@ def _id_column(table: TextTable, wanted: str, sample_ids: set[str]) -> int:
         if (at := table.find(wanted)) is None:
             raise UserError(f"It has no column {wanted!r}, only {', '.join(table.headers)}.")
         return at
-    known = set(map(loose_id, sample_ids))
-    matches = [len(known & {loose_id(row[at]) for row in table.rows}) for at in range(len(table.headers))]
-    named = table.id_column
+    known, named = set(map(loose_id, sample_ids)), table.id_column
+    columns = [[loose_id(row[at]) for row in table.rows] for at in range(len(table.headers))]
+    matches = [len(known.intersection(cells)) for cells in columns]
     if named is not None and (matches[named] or not any(matches)):
-        return named
-    # A column of small numbers, such as clay, can match numbered samples by chance.
-    for at, header in enumerate(table.headers):
-        cells = [row[at] for row in table.rows]
-        could_be_id = (at == 0 and named is None) or classify(
-            header, cells, False, table.headers
-        ).role != PROPERTY
-        matches[at] *= could_be_id
-    if any(matches):
-        return matches.index(max(matches))
-    if named is None:
-        raise UserError("No column holds this project's sample IDs. Name the column (--id-column).")
-    return named
+        best = named
+    else:
+        # A column of small numbers, such as clay, can match numbered samples by chance.
+        likely = [
+            at
+            for at, header in enumerate(table.headers)
+            if matches[at]
+            and (
+                (at == 0 and named is None)
+                or classify(header, [row[at] for row in table.rows], False, table.headers).role != PROPERTY
+            )
+        ]
+        if not likely and named is None:
+            raise UserError("No column holds this project's sample IDs. Name the column (--id-column).")
+        best = max(likely, key=matches.__getitem__, default=named or 0)
+    # A lab's own running numbers match numbered samples too, and would give each another's values.
+    enough = matches[best] + (best == named)
+    for at, cells in enumerate(columns):
+        is_like_ids = cells != columns[best] and len(set(cells)) >= len(set(columns[best]))
+        if is_like_ids and matches[at] >= max(enough, FEWEST_RIVAL_MATCHES):
+            first, second = (table.headers[each] or "the column with no name" for each in (best, at))
+            raise UserError(
+                f"The sample IDs could be in {first} or in {second}. Name the column (--id-column)."
+            )
+    return best
 
 
 def _with_unit_row(table: TextTable) -> TextTable:
@@ -149,7 +167,7 @@ def lab_table(path: Path, table: TextTable, sample_ids: set[str], id_column: str
     return LabTable(path, table.headers[id_at], labels, table.lines, units, notes)
 
 
-def _combined(labels: list[Label], place: str, average: bool, problems: list[Problem]) -> Label:
+def _combined(labels: list[Label], place: str, average: bool, plan: LabPlan) -> Label:
     """One sample's rows as one. Where they disagree, neither is taken, unless numbers may be averaged."""
     combined = Label(sample_id=labels[0].sample_id, excluded=max(label.excluded for label in labels))
     for name in dict.fromkeys(name for label in labels for name in (*label.values, *label.remarks)):
@@ -163,11 +181,12 @@ def _combined(labels: list[Label], place: str, average: bool, problems: list[Pro
                     getattr(combined, part)[name] = getattr(source, part)[name]
         elif average and not remarks:
             combined.values[name] = mean = float(f"{fmean(numbers):.12g}")
-            problems.append(
+            plan.problems.append(
                 (place, combined.sample_id, f"{name}: duplicates {given} are averaged to {mean:g}.")
             )
         else:
-            problems.append(
+            plan.conflicts += 1
+            plan.problems.append(
                 (place, combined.sample_id, f"{name}: duplicates {given} disagree, and are left out.")
             )
     for name in dict.fromkeys(name for label in labels for name in label.fields):
@@ -175,10 +194,23 @@ def _combined(labels: list[Label], place: str, average: bool, problems: list[Pro
         if len(texts) == 1:
             combined.fields[name] = texts[0]
         else:
-            problems.append(
+            plan.conflicts += 1
+            plan.problems.append(
                 (place, combined.sample_id, f"{name}: {' and '.join(texts)} disagree, and are left out.")
             )
     return combined
+
+
+def _duplicate_notes(duplicates: list[list[Label]], targets: dict[str, Target]) -> Iterator[str]:
+    """The pooled SD within samples is the lab's own error, against which a model's SEP is judged."""
+    for given, (name, _, unit) in targets.items():
+        found = ([label.values[given] for label in labels if given in label.values] for labels in duplicates)
+        sets = [values for values in found if values[1:]]
+        if len(sets) >= FEWEST_DUPLICATES:
+            pooled = fmean(map(variance, sets), [len(values) - 1 for values in sets])
+            if pooled:
+                error = f"{pooled**0.5:.3g} {unit}".strip()
+                yield f"{name}: by {len(sets)} samples' duplicates, the lab's own error is {error}."
 
 
 def plan_lab(project: Project, lab: LabTable, options: LabOptions, pending: Sequence[Record] = ()) -> LabPlan:
@@ -206,20 +238,23 @@ def plan_lab(project: Project, lab: LabTable, options: LabOptions, pending: Sequ
         cause = f"It could be {' or '.join(candidates)}" if candidates else "No sample has this ID"
         plan.problems.append((place, name, f"{cause if name else 'It has no ID'}, so the row is left out."))
     targets = updates.declare(lab.units) if rows else {}
+    duplicates = [[label for _, label in members] for members in rows.values() if members[1:]]
     for members in rows.values():
         place = f"Line{'s' * (len(members) > 1)} {', '.join(str(line) for line, _ in members)}"
-        label = _combined([label for _, label in members], place, options.average_duplicates, plan.problems)
+        label = _combined([label for _, label in members], place, options.average_duplicates, plan)
         updates.merge(label, targets, place)
         loose += [
             (place, label.sample_id, f"{name}: {text} is kept as a remark, not a number.")
             for name, text in label.remarks.items()
         ]
     plan.problems += updates.problems + loose
+    plan.conflicts += 0 if options.overwrite else len(updates.problems)
     plan.records, plan.matched, plan.values_set = updates.records, len(rows), updates.values_set
     plan.notes = [
-        f"Sample IDs are from the column {lab.id_header or 'with no name'}.",
+        f"Sample IDs are from the column {f'“{lab.id_header}”' if lab.id_header else 'with no name'}.",
         *lab.notes,
         *updates.notes,
+        *_duplicate_notes(duplicates, targets),
     ]
     if absent := sorted(sample_ids - set(rows)):
         plan.notes.append(f"The table has no row for {counted(len(absent), 'sample')}, such as {absent[0]}.")

@@ -28,6 +28,11 @@ def same_text(one: str, other: str) -> bool:
     return one.strip().casefold() == other.strip().casefold()
 
 
+def folded(fields: dict[str, str]) -> dict[str, str]:
+    """Fields' names match in any case."""
+    return {name.casefold(): value for name, value in fields.items()}
+
+
 def axis_families(axes: Iterable[Axis]) -> dict[Axis, str]:
     """A name such as "1100-1700nm" for each axis. Axes that differ only slightly share one."""
     heads: dict[str, Axis] = {}
@@ -73,7 +78,7 @@ def listed(values: Sequence[str]) -> str:
 def choose(problem: str, field: str, values: Iterable[str], or_else: str = "") -> str:
     shown = sorted(map(str, values))
     example = next(value for value in shown if value)
-    return f"{problem}: {listed(shown)}. Choose which scans to use, as in --where {field}={example}{or_else}."
+    return f"{problem}: {listed(shown)}. Choose which {field} to use (--where {field}={example}{or_else})."
 
 
 def check_replicates(scans: Iterable[tuple[str, dict[str, str]]], where: dict[str, str]) -> None:
@@ -87,7 +92,7 @@ def check_replicates(scans: Iterable[tuple[str, dict[str, str]]], where: dict[st
             pair = others.get(name, ""), conditions.get(name, "")
             if name.casefold() not in free and not same_text(*pair):
                 problem = f"Sample {sample_id} has scans that differ in {name}"
-                raise UserError(choose(problem, name, pair, f", or average them all with {name}={ANY}"))
+                raise UserError(choose(problem, name, pair, f", or {name}={ANY} to average them all"))
 
 
 def values_by_field(all_conditions: Iterable[dict[str, str]]) -> dict[str, list[str]]:
@@ -103,7 +108,5 @@ def values_by_field(all_conditions: Iterable[dict[str, str]]) -> dict[str, list[
 def matches(fields: dict[str, str], where: dict[str, str]) -> bool:
     if not where:
         return True
-    folded = {name.casefold(): value for name, value in fields.items()}
-    return all(
-        value == ANY or same_text(folded.get(name.casefold(), ""), value) for name, value in where.items()
-    )
+    own = folded(fields)
+    return all(value == ANY or same_text(own.get(name, ""), value) for name, value in folded(where).items())

@@ -10,7 +10,7 @@ from analysis.recipe import Recipe
 from analysis.selection.study import Study, run_study
 from analysis.settings import Settings
 from projects.datasets import dataset
-from projects.recipes import load_recipe
+from projects.recipes import DEFAULT_RECIPE, load_recipe, recipe_files
 from projects.store import Project
 
 RECIPES = ("raw-plsr", "spa-plsr", "sa-plsr", "cars-plsr")
@@ -45,6 +45,11 @@ class StudySettings(Settings):
         title="Grade edges",
         description="For the mean spectra by grade, such as 100; 150; 200. With none, the quartiles.",
     )
+
+
+def pretreatment_names() -> list[str]:
+    """The recipes that can lend their steps. The default one has none: it finds its own."""
+    return [name for name in recipe_files() if name not in (*RECIPES, DEFAULT_RECIPE)]
 
 
 def study_recipes(settings: StudySettings, where: dict[str, str]) -> dict[str, Recipe]:

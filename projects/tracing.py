@@ -11,9 +11,9 @@ from analysis.model import Prediction
 from projects.acquiring.raw import drifted_whites, recompute_spectrum
 from projects.models import load_model, model_label
 from projects.predicting import predict_scans
+from projects.provenance import correction_text, lineage
 from projects.records import Reference, Result, Scan, short_time
 from projects.store import Project
-from projects.validating import correction_text, lineage
 
 # Another processor, or another size of batch, may sum in another order. This allows for that alone.
 RELATIVE_TOLERANCE = 1e-9

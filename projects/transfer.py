@@ -19,10 +19,11 @@ from analysis.transfer.pds import carry_to_instrument
 from analysis.transfer.soils import Soils, group_names
 from analysis.transfer.standard import correct_by_standard, present_correction
 from projects.calibrating import dataset_with_library
-from projects.datasets import SampleSpectra, mean_spectra, sample_spectra, scan_conditions
+from projects.datasets import SampleSpectra, mean_spectra, sample_spectra, scan_choices, scan_conditions
 from projects.models import load_model, model_label, save_model
+from projects.provenance import rows_in, variant_name
 from projects.records import Sample, SavedModel, Scan
-from projects.replicates import ANY, matches, same_text, values_by_field
+from projects.replicates import ANY, folded, matches, same_text, values_by_field
 from projects.store import Project
 
 METHODS = {
@@ -79,10 +80,18 @@ class Transfer(Settings):
 
 
 def default_name(saved: SavedModel, transfer: Transfer) -> str:
-    """Not the original's name, under which the old kind of scans must go on getting the old model."""
-    values = [value.replace("@", " ") for value in transfer.new.values() if value not in ("", ANY)]
-    ending = f" ({', '.join(values) or 'standard'})"
-    return saved.name.removesuffix(ending) + ending
+    kinds = [value for value in transfer.new.values() if value not in ("", ANY)]
+    return variant_name(saved, kinds or ["standard"])
+
+
+def likeliest_transfer(project: Project, saved: SavedModel) -> Transfer:
+    """To the first kind of scans here that the model was not built on."""
+    own = folded(load_model(project, saved).conditions)
+    for name, values in scan_choices(project).items():
+        others = [value for value in values if value and not same_text(value, own.get(name.casefold(), ""))]
+        if others and name not in ("axis", "quantity"):
+            return Transfer(method="pds" if name == "instrument" else "epo", new={name: others[0]})
+    return Transfer()
 
 
 def save_carried(
@@ -98,10 +107,11 @@ def carry_model(
     """The model is not saved yet: see `save_carried`."""
     progress(0, "Reading the scans")
     model = replace(load_model(project, saved), property=saved.property)
-    own, asked = _folded(model.conditions), _folded(transfer.new)
+    own, asked = folded(model.conditions), folded(transfer.new)
     # A scan with no such field at all is of the old kind, as dry soil seldom says that it is dry.
-    old = _folded(transfer.old) or dict.fromkeys(asked.keys() - {"axis", "quantity"}, "") | own
-    old = _completed(project, old, _folded(Recipe.from_toml(model.recipe_toml).where))
+    settled = {name: value for name, value in own.items() if value != ANY}
+    old = folded(transfer.old) or dict.fromkeys(asked.keys() - {"axis", "quantity"}, "") | settled
+    old = _completed(project, old, folded(Recipe.from_toml(model.recipe_toml).where))
     new = _completed(project, asked, old)
     is_same_kind = all(same_text(value, old.get(name, "")) for name, value in asked.items())
     if transfer.method == "standard":
@@ -118,17 +128,13 @@ def carry_model(
         carried = carry_to_instrument(model, soils, transfer.half_window, transfer.components, 0, part)
     else:
         carried = _to_moist_soil(project, model, old, new, transfer.directions, progress)
-    conditions = {name: value for name, value in (own | new).items() if value not in ("", ANY)}
+    conditions = {name: value for name, value in (own | new).items() if value}
     return replace(carried, conditions=conditions)
-
-
-def _folded(conditions: Conditions) -> Conditions:
-    return {name.casefold(): value for name, value in conditions.items()}
 
 
 def _completed(project: Project, asked: Conditions, usual: Conditions) -> Conditions:
     """Settles the other fields in which the scans differ: as is `usual`, or else as unmarked."""
-    found = {tuple(_folded(scan_conditions(scan)).items()) for scan in project.scans if not scan.excluded}
+    found = {tuple(folded(scan_conditions(scan)).items()) for scan in project.scans if not scan.excluded}
     kinds = [dict(items) for items in sorted(found)]
     names = sorted({name for kind in kinds for name in kind})
     where = dict(asked)
@@ -157,13 +163,16 @@ def _as_input(model: Model, spectra: Spectra) -> tuple[Spectra, Floats]:
 
 
 def _as_calibrated(project: Project, model: Model, sample_ids: Sequence[str]) -> list[str]:
-    """The IDs by which the model knows these samples, so that a renamed one does not pass for new."""
-    known, former = set(model.evaluation.sample_ids), {}
-    for entry in project.history:
-        for uuid, old in entry.before.get("samples", {}).items():
-            if old and old["sample_id"] in known and (sample := project.samples.get(uuid)):
-                former[sample.sample_id] = old["sample_id"]
-    return [name if name in known else former.get(name, name) for name in sample_ids]
+    """The IDs by which the model knows these samples. A namesake from another lab gets one of its own."""
+    known = model.evaluation.sample_ids
+    samples = [sample for name in sample_ids for sample in project.samples.by(name)]
+    rows, taken = rows_in(model.evaluation, project, samples), set(known)
+    aliases = {
+        sample.sample_id: f"{project.path.stem}: {sample.sample_id}" if row is None else known[row]
+        for sample, row in zip(samples, rows, strict=True)
+        if row is not None or sample.sample_id in taken
+    }
+    return [aliases.get(name, name) for name in sample_ids]
 
 
 def _soils(project: Project, model: Model, found: SampleSpectra, old: Conditions | None) -> Soils:
@@ -182,7 +191,7 @@ def _soils(project: Project, model: Model, found: SampleSpectra, old: Conditions
     ids = _as_calibrated(project, model, [sample.sample_id for sample in found.samples])
     field = Recipe.from_toml(model.recipe_toml).group_by.casefold()
     groups = [
-        _folded(scans[0].fields | sample.fields).get(field, "")
+        folded(scans[0].fields | sample.fields).get(field, "")
         for sample, scans in zip(found.samples, found.scans, strict=True)
     ]
     # Values in another unit than the model's would give nonsense scores.
@@ -204,7 +213,7 @@ def _to_moist_soil(
         )
     soils = _soils(project, model, _scans(project, new, "--to"), old)
     recipe = Recipe.from_toml(model.recipe_toml)
-    where = _folded(recipe.where) | old
+    where = folded(recipe.where) | old
     data = dataset_with_library(project, model.property, where, recipe.library)
     data = replace(data, sample_ids=tuple(_as_calibrated(project, model, data.sample_ids)))
     calibrated = np.array(model.evaluation.sample_ids)[~model.evaluation.is_test]

@@ -12,14 +12,21 @@ from analysis.model import Model, Prediction
 from analysis.progress import SILENT, Progress
 from analysis.spectra import Floats
 from analysis.validation import ADVISED_SAMPLES, FEWEST_SAMPLES, Statistics
-from projects.datasets import find_property, sample_spectra, scan_conditions
-from projects.merging.differences import Past
+from projects.datasets import (
+    find_property,
+    mixing_notes,
+    replicate_scans,
+    samples_with_value,
+    scan_conditions,
+)
 from projects.models import load_model, model_label, save_model
 from projects.predicting import predict_scans
+from projects.provenance import lineage, rows_in, variant_name
 from projects.records import Entry, Sample, SavedModel, Scan
-from projects.replicates import same_text, values_by_field
-from projects.samples.editing import counted
+from projects.replicates import ANY, folded, listed, same_text, values_by_field
+from projects.samples.columns import lab_error
 from projects.store import Project
+from projects.wording import counted
 
 CORRECTION_ENTRY = "correction"  # Named by a corrected model's UUID. Lists the samples behind the correction.
 
@@ -42,6 +49,9 @@ class Validation:
     statistics: Statistics
     secv: float
     is_test_set: bool
+    # The conditions in which the scans are not those that the model was built on, with their values.
+    other_kinds: dict[str, list[str]]
+    lab_error: float | None
     notes: tuple[str, ...]
 
     @property
@@ -58,6 +68,10 @@ class Validation:
         lower, upper = np.array([(each.lower, each.upper) for each in self.predictions]).T
         return float(np.mean((lower <= self.reference) & (self.reference <= upper)))
 
+    @property
+    def is_small(self) -> bool:
+        return self.statistics.n < ADVISED_SAMPLES
+
     def fields(self) -> dict[str, list[str]]:
         """Each sample's value of every field, and of its first scan's day, instrument and operator."""
         rows = [
@@ -72,52 +86,16 @@ class Validation:
     def objection(self, correction: Correction) -> str:
         """Why this correction must not be made, or nothing."""
         found = self.statistics
-        if found.n < ADVISED_SAMPLES:
+        if self.is_small:
             return f"A correction needs at least {ADVISED_SAMPLES} new samples, and there are {found.n}."
+        for name, values in self.other_kinds.items():
+            if values[1:]:
+                return f"The scans differ in {name} ({listed(values)}). Correct each kind on its own."
         if not (found.bias_is_significant if correction is Correction.BIAS else found.slope_is_significant):
             return f"The {correction} is within chance, so a correction would only add noise."
         if correction is Correction.SLOPE and (found.slope or 0) <= 0:
             return "The predictions do not rise with the reference values. Calibrate again instead."
         return ""
-
-
-def lineage(project: Project, saved: SavedModel) -> list[SavedModel]:
-    """The model, then those that it was corrected or transferred from."""
-    line = [saved]
-    while (parent := project.models.get(line[-1].parent or "")) and parent not in line:
-        line.append(parent)
-    return line
-
-
-def _seen(
-    project: Project, saved: SavedModel, samples: Sequence[Sample], predictions: Sequence[Prediction]
-) -> list[bool]:
-    """Which samples the model learned from, however they have been renamed, edited or rescanned since.
-
-    An ID alone does not tell, since a model from another lab may know other soils by the same numbers.
-    """
-    learned = load_model(project, saved).evaluation
-    calibrating = ~learned.is_test
-    value_of = dict(zip(np.array(learned.sample_ids)[calibrating], learned.y[calibrating], strict=True))
-    # The place on the principal components is a fingerprint of the very spectrum that calibrated.
-    places = {tuple(place) for place in learned.places[calibrating].astype(np.float32).tolist()}
-    same_spectrum = [tuple(np.array(each.place, np.float32).tolist()) in places for each in predictions]
-    is_home = any(same_spectrum)
-    models = {each.uuid for each in lineage(project, saved)}
-    corrections = [entry for entry in project.entries.by(CORRECTION_ENTRY) if entry.name in models]
-    corrected_on, past = {uuid for entry in corrections for uuid in entry.value}, Past(project)
-
-    def by_id(sample: Sample) -> bool:
-        return any(
-            version.sample_id in value_of
-            and (is_home or value_of[version.sample_id] in version.values.values())
-            for version in (sample, *past.versions(sample))
-        )
-
-    return [
-        same or sample.uuid in corrected_on or by_id(sample)
-        for sample, same in zip(samples, same_spectrum, strict=True)
-    ]
 
 
 def _own_conditions(project: Project, model: Model, samples: Sequence[Sample]) -> dict[str, str]:
@@ -131,6 +109,34 @@ def _own_conditions(project: Project, model: Model, samples: Sequence[Sample]) -
     return own
 
 
+def _other_kinds(model: Model, kinds: dict[str, list[str]]) -> dict[str, list[str]]:
+    """An unmarked scan is of the model's kind. For a model of several kinds, one alone is another."""
+    own = folded(model.conditions)
+
+    def is_other(expected: str | None, values: list[str]) -> bool:
+        if expected in (None, ANY):
+            return len(values) == 1 or (expected is None and "" in values)
+        return any(value and not same_text(value, expected or "") for value in values)
+
+    return {name: values for name, values in kinds.items() if is_other(own.get(name.casefold()), values)}
+
+
+def _replicates(
+    project: Project, model: Model, samples: list[Sample], where: dict[str, str]
+) -> list[list[Scan]]:
+    """Those that the model's range allows. With none that fit, the model itself says why."""
+    found = replicate_scans(project, where, samples)
+    covering = {name for name in {scans[0].axis for scans in found} if project.axis(name).covers(model.axis)}
+    return [scans for scans in found if scans[0].axis in covering or not covering]
+
+
+def _corrected_on(project: Project, saved: SavedModel) -> set[str]:
+    models = {each.uuid for each in lineage(project, saved)}
+    return {
+        uuid for entry in project.entries.by(CORRECTION_ENTRY) if entry.name in models for uuid in entry.value
+    }
+
+
 def validate(
     project: Project, saved: SavedModel, where: dict[str, str] | None = None, progress: Progress = SILENT
 ) -> Validation:
@@ -141,55 +147,66 @@ def validate(
             f"{model_label(saved)} predicts in {saved.unit or 'no unit'}, but the values of {target.name} "
             f"are in {target.unit or 'no unit'}. They cannot be compared."
         )
-    known = [sample for sample in project.samples if target.name in sample.values and not sample.excluded]
-    if not known:
-        raise UserError(
-            f"No sample has a value of {target.name} yet. Type or import some in the Samples tab."
-        )
-    chosen = {name.casefold() for name in where or {}}
-    own = {
-        name: v for name, v in _own_conditions(project, model, known).items() if name.casefold() not in chosen
-    }
-    found = sample_spectra(project, own | (where or {}), known)
-    predictions = predict_scans(project, model, found.scans, progress)
-    seen = _seen(project, saved, found.samples, predictions)
-    new = [row for row, was_seen in enumerate(seen) if not was_seen]
-    learned = model.evaluation
-    test_ids = set(np.array(learned.sample_ids)[learned.is_test])
-    answered = [row for row in new if predictions[row].value is not None]
+    known, learned = samples_with_value(project, target), model.evaluation
+    where = folded(_own_conditions(project, model, known)) | folded(where or {})
+    replicates = _replicates(project, model, known, where)
+    samples = [project.samples[scans[0].sample] for scans in replicates]
+    predictions = predict_scans(project, model, replicates, progress)
+    met = rows_in(learned, project, samples, [each.place for each in predictions])
+    corrected_on = _corrected_on(project, saved)
+    unseen = [
+        row
+        for row, own in enumerate(met)
+        if (own is None or learned.is_test[own]) and samples[row].uuid not in corrected_on
+    ]
+    answered = [row for row in unseen if predictions[row].value is not None]
     # The test set stands in for new samples. Mixed with them, it would water their bias down.
-    rows = [row for row in answered if found.samples[row].sample_id not in test_ids]
+    rows = [row for row in answered if met[row] is None]
     if is_test_set := len(rows) < FEWEST_SAMPLES and len(answered) > len(rows):
-        rows = [row for row in answered if found.samples[row].sample_id in test_ids]
+        rows = [row for row in answered if met[row] is not None]
     if len(rows) < FEWEST_SAMPLES:
         raise UserError(
             f"A validation needs samples that {model_label(saved)} has not learned from, and there are "
             f"{len(rows)}. Scan {ADVISED_SAMPLES} or more new ones, and type or import their {target.name}."
         )
-    rows.sort(key=lambda row: found.scans[row][0].time)
-    samples, kept = [found.samples[row] for row in rows], [predictions[row] for row in rows]
-    reference = np.array([sample.values[target.name] for sample in samples])
-    predicted = np.array([each.value for each in kept])
-    secv = learned.cross_validation.rmse or 0.0
-    freedom = max(1, int(np.count_nonzero(~learned.is_test)) - (learned.components or 0) - 1)
+    rows.sort(key=lambda row: replicates[row][0].time)
+    kinds = values_by_field(scan_conditions(scan) for row in rows for scan in replicates[row])
     counts = {
-        "Left out, because the model learned from them": sum(seen),
-        "Left out, because the spectrum gave no value": len(new) - len(answered),
+        "Left out, because the model learned from them": len(samples) - len(unseen),
+        "Left out, because the spectrum gave no value": len(unseen) - len(answered),
         f"Left out, as {'too few and new' if is_test_set else 'its own test set'}": len(answered) - len(rows),
-        "Kept, though their verdict is not OK": sum(each.verdict != "ok" for each in kept),
+        "Kept, though their verdict is not OK": sum(predictions[row].verdict != "ok" for row in rows),
     }
     notes = (
-        *(f"Only scans with {name} {value} were used." for name, value in (own | (where or {})).items()),
-        *found.notes,
+        *(f"Only scans with {name} {value} were used." for name, value in where.items() if value != ANY),
+        *mixing_notes(kinds),
         *(f"{words}: {counted(count, 'sample')}." for words, count in counts.items() if count),
     )
-    statistics = Statistics.of(reference, predicted, secv, freedom)
-    scans = [found.scans[row] for row in rows]
-    return Validation(saved, samples, scans, kept, reference, predicted, statistics, secv, is_test_set, notes)
+    reference = np.array([samples[row].values[target.name] for row in rows])
+    predicted = np.array([predictions[row].value for row in rows])
+    secv = learned.cross_validation.rmse or 0.0
+    freedom = max(1, learned.cross_validation.n - (learned.components or 0) - 1)
+    return Validation(
+        saved=saved,
+        samples=[samples[row] for row in rows],
+        scans=[replicates[row] for row in rows],
+        predictions=[predictions[row] for row in rows],
+        reference=reference,
+        predicted=predicted,
+        statistics=Statistics.of(reference, predicted, secv, freedom),
+        secv=secv,
+        is_test_set=is_test_set,
+        other_kinds=_other_kinds(model, kinds),
+        lab_error=lab_error(project, target.name),
+        notes=notes,
+    )
 
 
 def correct(project: Project, validation: Validation, correction: Correction) -> SavedModel:
-    """Save the corrected model as the next version. Its results keep the uncorrected value too."""
+    """Save the corrected model as the next version. Its results keep the uncorrected value too.
+
+    One that was corrected on another kind of scans gets a name of its own, as it would misread the old kind.
+    """
     if objection := validation.objection(correction):
         raise UserError(objection)
     saved, found = validation.saved, validation.statistics
@@ -201,20 +218,12 @@ def correct(project: Project, validation: Validation, correction: Correction) ->
     old_intercept, old_slope = model.correction or (0.0, 1.0)
     line = (intercept + slope * old_intercept, slope * old_slope)
     note = f"{correction.capitalize()} of {model_label(saved)} corrected on {found.n} samples"
-    corrected = replace(model, property=saved.property, correction=line)
-    new = save_model(project, corrected, saved.name, note, parent=saved)
+    kind = {name: values[0] for name, values in validation.other_kinds.items()}
+    corrected = replace(model, correction=line, conditions=folded(model.conditions) | folded(kind))
+    name = variant_name(saved, kind.values()) if kind else saved.name
+    new = save_model(project, corrected, name, note, parent=saved)
     with project.edit(f"Note the samples that corrected {model_label(new)}", undoable=False) as edit:
         edit.put(
             Entry(kind=CORRECTION_ENTRY, name=new.uuid, value=[each.uuid for each in validation.samples])
         )
     return new
-
-
-def correction_text(model: Model) -> str:
-    if not model.correction:
-        return "None"
-    intercept, slope = model.correction
-    factor = "" if slope == 1 else f"{slope:.5g} × "
-    return (
-        f"{factor}uncorrected value {'−' if intercept < 0 else '+'} {abs(intercept):.5g} {model.unit}".strip()
-    )

@@ -1,5 +1,6 @@
 """A validation in words, tables and plots, for the window, the command and the report alike."""
 
+import math
 from collections import defaultdict
 from dataclasses import asdict
 from itertools import compress
@@ -12,8 +13,12 @@ from analysis.errors import UserError
 from analysis.metrics import score
 from analysis.validation import ACTION_SEPS, ADVISED_SAMPLES, WARNING_SEPS
 from projects.models import model_label
-from projects.replicates import same_text
+from projects.records import SavedModel
+from projects.replicates import listed, same_text
 from projects.validating import Validation
+
+# More groups than this cannot be told apart by colour.
+MOST_GROUPS = 8
 
 
 def conclusion(validation: Validation) -> str:
@@ -26,17 +31,18 @@ def conclusion(validation: Validation) -> str:
         "calibrate again.": found.sep_is_too_large,
     }
     findings = " ".join(text for text, holds in faults.items() if holds)
-    if found.n < ADVISED_SAMPLES:
+    if validation.is_small:
         findings += f" With fewer than {ADVISED_SAMPLES} samples, the tests can miss a real fault."
     if found.passes:
         findings = f"No significant bias, slope or extra scatter.{findings}"
     error = f"{found.rmsep:.3g} {unit}".strip()
     samples = "samples of its test set" if validation.is_test_set else "new samples"
+    for name, values in validation.other_kinds.items():
+        samples += f", {name} {listed(values)}"
     return f"{model_label(validation.saved)} on {found.n} {samples}: RMSEP {error}. {findings}"
 
 
-def statistics_table(validation: Validation, lab_error: float | None = None) -> Table:
-    """`lab_error` is the standard error of the reference method, if the lab knows it."""
+def statistics_table(validation: Validation) -> Table:
     found, scores = validation.statistics, validation.scores
     outliers = int(found.outliers(validation.errors).sum())
 
@@ -66,13 +72,19 @@ def statistics_table(validation: Validation, lab_error: float | None = None) -> 
             "Samples",
             found.n,
             f"{ADVISED_SAMPLES} or more",
-            "Too few" if found.n < ADVISED_SAMPLES else "Enough",
+            "Too few" if validation.is_small else "Enough",
         ),
         ("Outliers", outliers, f"{ACTION_SEPS} SEP", "Kept in the statistics" if outliers else ""),
         ("Within the 90 % interval (%)", round(100 * validation.coverage), "", ""),
     ]
-    if lab_error:
-        rows.append(("SEP over the lab's own error", found.sep / lab_error, "", ""))
+    if lab_error := validation.lab_error:
+        # Independent errors add in squares, and every reference value carries the lab's.
+        rest = math.sqrt(found.sep**2 - lab_error**2) if found.sep > lab_error else None
+        rows += [
+            ("Lab's own error", lab_error, "", ""),
+            ("SEP as a multiple of it", found.sep / lab_error, "", ""),
+            ("SEP without it", rest, "", "" if rest else "Too small to tell"),
+        ]
     return Table(
         with_unit(f"Statistics after ISO 12099 for {validation.saved.property}", validation.saved.unit),
         ("Statistic", "Value", "Limit", "Outcome"),
@@ -124,10 +136,6 @@ def samples_table(validation: Validation) -> Table:
     return Table(with_unit("Each sample", validation.saved.unit), headers, rows)
 
 
-# More groups than this cannot be told apart by colour.
-MOST_GROUPS = 8
-
-
 def validation_charts(validation: Validation, field: str = "") -> tuple[Exhibit, ...]:
     """With a `field`, each of its values has a colour."""
     saved, found, errors = validation.saved, validation.statistics, validation.errors
@@ -176,6 +184,18 @@ def validation_charts(validation: Validation, field: str = "") -> tuple[Exhibit,
     )
 
 
+def validation_exhibits(validation: Validation, field: str = "") -> tuple[Exhibit, ...]:
+    """With a `field`, its table comes last."""
+    by_field = [residuals_by(validation, field)] if field else []
+    return *validation_charts(validation, field), samples_table(validation), *by_field
+
+
+def corrected_text(saved: SavedModel, original: SavedModel) -> str:
+    apart = f" It is for these scans only, and {model_label(original)} stays for the others."
+    apart *= saved.name != original.name
+    return f"Saved {model_label(saved)}.{apart} Judge it on other samples than these."
+
+
 def plain_values(validation: Validation, field: str = "") -> dict[str, Any]:
     """For JSON."""
     found = validation.statistics
@@ -191,6 +211,7 @@ def plain_values(validation: Validation, field: str = "") -> dict[str, Any]:
         "slope_is_significant": found.slope_is_significant,
         "r2": validation.scores.r2,
         "coverage": validation.coverage,
+        "lab_error": validation.lab_error,
         "outliers": [sample.sample_id for sample in outliers],
         "by": [dict(zip(keys, row, strict=True)) for row in groups],
     }

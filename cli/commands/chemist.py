@@ -1,4 +1,4 @@
-"""Validating, tracing, reporting, and choosing samples for wet chemistry."""
+"""Validating, tracing, reporting, releasing, and choosing samples for wet chemistry."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -18,7 +18,9 @@ def validate(
     model: Model,
     where: Where = None,
     by: Annotated[str, typer.Option(metavar="FIELD", help="Also give the residuals by this field.")] = "",
-    lab_error: Annotated[float | None, typer.Option(min=0, help="The reference method's own error.")] = None,
+    lab_error: Annotated[
+        float | None, typer.Option(min=0, help="The reference method's own error, which the project keeps.")
+    ] = None,
     correct: Annotated[
         Literal["bias", "slope"] | None, typer.Option(help="Save a corrected version, if that is justified.")
     ] = None,
@@ -28,14 +30,18 @@ def validate(
     """Test a model's bias, SEP and slope on new reference values, after ISO 12099."""
     from projects import validating
     from projects import validation_exhibits as exhibits
-    from projects.models import find_model, model_label
+    from projects.models import find_model
+    from projects.samples.columns import set_lab_error
     from projects.store import Project
     from projects.tables import write_table
 
-    with Project.open(path, read_only=not correct) as project:
-        found = validating.validate(project, find_model(project, model), conditions(where), progress())
+    with Project.open(path, read_only=not correct and lab_error is None) as project:
+        original = find_model(project, model)
+        if lab_error is not None:
+            set_lab_error(project, original.property, lab_error)
+        found = validating.validate(project, original, conditions(where), progress())
         tables = [
-            exhibits.statistics_table(found, lab_error),
+            exhibits.statistics_table(found),
             *([exhibits.residuals_by(found, by)] if by else []),
         ]
         for text in found.notes:
@@ -50,7 +56,7 @@ def validate(
             print(exhibits.conclusion(found))
         if correct:
             saved = validating.correct(project, found, validating.Correction(correct))
-            note(f"Saved {model_label(saved)}. Judge it on other samples than these.")
+            note(exhibits.corrected_text(saved, original))
 
 
 @app.command()
@@ -99,6 +105,24 @@ def report(
         else:
             write_batch_report(project, results_of_day(project, day), out, progress())
     note(f"Wrote {out}.")
+
+
+@app.command()
+def release(
+    path: ProjectPath,
+    model: Annotated[
+        list[str], typer.Option(metavar="NAME[@VERSION]", help="A saved model. May be repeated.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE.loam", help="The report goes beside it, as FILE.pdf.")],
+) -> None:
+    """Write models as one file for other laptops, with one report on them all."""
+    from projects.models import find_model
+    from projects.reports.release import release as release_models
+    from projects.store import Project
+
+    with Project.open(path, read_only=True) as project:
+        written = release_models(project, [find_model(project, label) for label in model], out, progress())
+    note(f"Wrote {out} and {written}.")
 
 
 @app.command()

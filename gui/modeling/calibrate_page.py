@@ -1,38 +1,28 @@
 """Pick a property, press Calibrate, save the model. The recipe stays out of sight until asked for."""
 
-from pathlib import Path
+from functools import partial
 
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLineEdit, QTabWidget, QWidget
+from PySide6.QtWidgets import QTabWidget, QWidget
 
 from analysis.errors import UserError
 from analysis.model import Model
 from analysis.recipe import Recipe
+from gui.modeling.controls import RunButton, SaveBar
 from gui.modeling.data_choice import DataChoice
 from gui.modeling.model_view import ModelView
-from gui.modeling.previews import PcaView, Request, StepPreview
-from gui.modeling.recipe_editor import RecipeEditor
-from gui.widgets import (
-    ComboBox,
-    OrEmpty,
-    ask_open_paths,
-    ask_save_path,
-    button,
-    column,
-    holding,
-    label,
-    named,
-    row,
-)
+from gui.modeling.previews import PcaView, StepPreview
+from gui.modeling.recipe_choice import RecipeChoice
+from gui.samples import prompts
+from gui.widgets import OrEmpty, button, column, holding, label, row
 from gui.workspace import Workspace
 from projects.calibrating import calibrate_project
-from projects.datasets import field_choices
-from projects.models import model_label, save_model
-from projects.recipes import DEFAULT_RECIPE, load_recipe, own_recipe_folder, recipe_files, save_recipe
+from projects.model_overview import recipe_text
+from projects.models import model_label
+from projects.previewing import Request
 from projects.records import SavedModel
+from projects.replicates import folded
 
 NO_RESULT = "Choose a property and press Calibrate."
-RECIPE_FILTER = "Recipes (*.toml)"
 
 
 class CalibratePage(QWidget):
@@ -40,27 +30,17 @@ class CalibratePage(QWidget):
         super().__init__()
         self._workspace = workspace
         self.model: Model | None = None
-        self.data = DataChoice(workspace)
-        self.recipes = ComboBox("recipe", 10)
-        self.recipes.set_choices({name: name for name in recipe_files()})
-        self.editor = RecipeEditor(load_recipe(DEFAULT_RECIPE))
-        files = row(
-            button("Open…", self._ask_open, name="open-recipe"),
-            button("Save as…", self._ask_save, name="save-recipe"),
-        )
-        self._editing = holding(column((self.editor, 1), files))
-        self._editing.hide()
-        self.edit_button = button("Edit recipe", self._toggle_editor, name="edit-recipe")
-        self.edit_button.setCheckable(True)
-        self.calibrate_button = button("Calibrate", self._calibrate, primary=True, name="calibrate")
-        self._description = label(self.editor.recipe.description, "quiet", wrap=True)
+        self._names: dict[str, str] = {}  # What each property's next model is called.
+        self.choice = RecipeChoice(workspace)
+        self.editor = self.choice.editor
+        self.calibrate_button = RunButton(workspace, "Calibrate", "calibrate", self._calibrate)
+        tools = label("Recipe"), self.choice.list, self.choice.edit_button, None, self.calibrate_button
+        self.data = DataChoice(workspace, *tools)
+        self.description = label("", "quiet", wrap=True)
 
         self.preview, self.pca, self.view = StepPreview(workspace), PcaView(workspace), ModelView(workspace)
-        self.name = named(QLineEdit(), "model-name")
-        self.save_button = button("Save model", self._save, primary=True, name="save-model")
-        self._saved_note = label("", "quiet")
-        saving = row((self._saved_note, 1), label("Name"), self.name, self.save_button)
-        self._result = OrEmpty(holding(column((self.view, 1), saving)), NO_RESULT)
+        self.saving = SaveBar(workspace)
+        self._result = OrEmpty(holding(column((self.view, 1), self.saving)), NO_RESULT)
         self.views = QTabWidget()
         for title, view in (
             ("Spectra", self.preview),
@@ -69,108 +49,72 @@ class CalibratePage(QWidget):
         ):
             view.setContentsMargins(0, 6, 0, 0)
             self.views.addTab(view, title)
+        tip = "Click a point or a curve to pick its sample, and Ctrl+click for more."
+        self._exclude = button("Exclude picked…", self._exclude_picked, tip=tip, name="exclude-picked")
+        self._exclude.setProperty("role", "small")
+        self.views.setCornerWidget(self._exclude)
 
-        top = row(self.data, label("Recipe"), self.recipes, self.edit_button, None, self.calibrate_button)
-        self.setLayout(column(top, self._description, (row(self._editing, (self.views, 1)), 1), margin=8))
-        self.recipes.activated.connect(self._recipe_chosen)
-        self.editor.changed.connect(self._recipe_edited)
-        self.editor.step_chosen.connect(self._follow)
-        self.data.changed.connect(self._follow)
+        body = row(self.choice.panel, (self.views, 1))
+        self.setLayout(column(self.data, self.description, (body, 1), margin=8))
+        for signal in (self.choice.changed, self.editor.step_chosen, self.data.changed):
+            signal.connect(self._follow)
+        self.data.scans.fields_found.connect(self.editor.set_fields)
+        self.saving.name.textEdited.connect(self._name_typed)
+        workspace.picked.connect(self._show_picked)
+        workspace.changed.connect(self._show_picked)
         workspace.project_opened.connect(self._forget)
         self._follow()
+        self._show_picked()
 
-    def use_recipe(self, recipe: Recipe) -> None:
-        self.editor.show_recipe(recipe)
-        self._description.setText(recipe.description)
+    def edit_saved(self, saved: SavedModel, recipe: Recipe) -> None:
+        """Ready to calibrate its next version."""
+        self._names[saved.property] = saved.name
+        self.data.choose(saved.property, recipe.where)
+        self.choice.use(model_label(saved), recipe)
+        self.choice.edit_button.setChecked(True)
 
-    def showEvent(self, event: QShowEvent) -> None:
-        project = self._workspace.project
-        self._workspace.jobs.start(
-            "", lambda progress: field_choices(project), self.editor.set_fields, key=self.editor
-        )
-
-    def _recipe_chosen(self) -> None:
-        with self._workspace.reporting():
-            self.use_recipe(load_recipe(self.recipes.currentData()))
-
-    def _recipe_edited(self) -> None:
-        self._description.setText(f"Changed from {self.recipes.currentText()}.")
-        self._follow()
-
-    def _toggle_editor(self) -> None:
-        self._editing.setVisible(self.edit_button.isChecked())
-
-    def _where(self) -> dict[str, str]:
-        return self.editor.recipe.where | self.data.where
+    def _recipe(self) -> Recipe:
+        recipe = self.choice.recipe
+        return recipe.changed(where=folded(recipe.where) | folded(self.data.where))
 
     def _follow(self) -> None:
-        self.preview.follow(Request(self.editor.previewed_steps, self._where(), self.data.property_name))
-        self.pca.follow(Request(self.editor.recipe.steps, self._where(), self.data.property_name))
+        recipe = self._recipe()
+        self.description.setText(recipe_text(recipe))
+        self.preview.follow(Request(self.editor.previewed_steps, recipe.where, self.data.property_name))
+        self.pca.follow(Request(recipe.steps, recipe.where, self.data.property_name))
 
-    def _ask_open(self) -> None:
-        ask_open_paths(self, "Open a recipe", RECIPE_FILTER, lambda paths: self._open(paths[0]))
+    def _picked(self) -> list[str]:
+        samples = map(self._workspace.project.samples.get, self._workspace.picked_samples)
+        return [sample.uuid for sample in samples if sample and not sample.excluded]
 
-    def _open(self, path: Path) -> None:
-        with self._workspace.reporting():
-            self.use_recipe(load_recipe(path))
-            own = {name: name for name in recipe_files()}
-            data = path.stem if recipe_files().get(path.stem) == path else str(path)
-            self.recipes.set_choices(own if data in own else own | {path.name: data})
-            self.recipes.setCurrentIndex(self.recipes.findData(data))
+    def _show_picked(self) -> None:
+        self._exclude.setEnabled(bool(self._picked()))
 
-    def _ask_save(self) -> None:
-        def save(path: Path) -> None:
-            with self._workspace.reporting():
-                save_recipe(self.editor.recipe.changed(where=self._where(), description=""), path)
-                self._open(path)
-
-        ask_save_path(self, "Save the recipe", RECIPE_FILTER, save, "my recipe", own_recipe_folder())
+    def _exclude_picked(self) -> None:
+        prompts.exclude_samples(self, self._workspace, self._picked())
 
     def _calibrate(self) -> None:
-        self.calibrate_button.setFocus()  # Ends the editing of a setting.
-        project, name = self._workspace.project, self.data.property_name
-        if problem := self.editor.error or (
-            "" if name else "Add a property and its values in the Samples tab first."
-        ):
-            self._workspace.show_error(UserError(problem))
-            return
-        recipe = self.editor.recipe.changed(where=self._where())
-        self.calibrate_button.setEnabled(False)
-        self._workspace.jobs.start(
-            f"Calibrating {name}",
-            lambda progress: calibrate_project(project, name, recipe, progress),
-            self._show_model,
-            on_end=lambda: self.calibrate_button.setEnabled(True),
-        )
+        if self.editor.error:
+            raise UserError(self.editor.error)
+        name = self.data.required_property()
+        work = partial(calibrate_project, self._workspace.project, name, self._recipe())
+        self.calibrate_button.start(f"Calibrating {name}", work, self._show_model, self._show_state)
+        self._result.set_advice(f"Calibrating {name}…")
 
     def _show_model(self, model: Model) -> None:
-        if self.model is None or self.model.property != model.property:
-            self.name.setText(model.property.replace("@", " "))
         self.model = model
         self.view.show_model(model)
-        self._result.set_advice("")
-        self._saved_note.setText("Save the model to predict with it.")
-        self.save_button.setEnabled(True)
+        self.saving.offer(model, self._names.get(model.property, model.property.replace("@", " ")))
         self.views.setCurrentWidget(self._result)
 
-    def _save(self) -> None:
-        project, model, name = self._workspace.project, self.model, self.name.text()
-        assert model
+    def _show_state(self) -> None:
+        self._result.set_advice("" if self.model else NO_RESULT)
 
-        def saved(record: SavedModel) -> None:
-            self._saved_note.setText(
-                f"Saved as {model_label(record)}. It now predicts in the Prediction tab."
-            )
-
-        def failed(error: Exception) -> None:
-            self.save_button.setEnabled(True)
-            self._workspace.show_error(error)
-
-        self.save_button.setEnabled(False)
-        self._workspace.jobs.start(
-            "", lambda progress: save_model(project, model, name), saved, on_error=failed
-        )
+    def _name_typed(self, name: str) -> None:
+        assert self.model
+        self._names[self.model.property] = name
 
     def _forget(self) -> None:
-        self.model = None
-        self._result.set_advice(NO_RESULT)
+        self.model, self._names = None, {}
+        self.views.setCurrentWidget(self.preview)
+        self._show_state()

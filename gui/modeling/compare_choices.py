@@ -4,13 +4,20 @@ from collections.abc import Collection
 
 from pydantic import Field
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPushButton, QWidget, QWidgetAction
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
+from analysis.comparison.splits import FEWEST_SAMPLES_FOR_TEST
 from analysis.settings import Settings
-from gui.widgets import button, column, holding, menu_button, row
+from gui.modeling.controls import popup_button
+from gui.widgets import button, column, row
 
 
 class Options(Settings):
+    keeps_test_set: bool = Field(
+        True,
+        title="Keep a test set",
+        description=f"From {FEWEST_SAMPLES_FOR_TEST} samples on, a fifth are kept back to test the winner.",
+    )
     group_by: str = Field(
         "", title="Keep together", description="Samples that share this field never straddle a split or fold."
     )
@@ -18,14 +25,6 @@ class Options(Settings):
     scheduler: str = Field(
         "", title="Dask scheduler", description="Such as tcp://HOST:8786. Empty uses this computer's cores."
     )
-
-
-def popup_button(text: str, content: QWidget, name: str) -> QPushButton:
-    made = menu_button(text, {}, name)
-    action = QWidgetAction(made)
-    action.setDefaultWidget(holding(column(content, margin=8)))
-    made.menu().addAction(action)
-    return made
 
 
 class TickList(QWidget):

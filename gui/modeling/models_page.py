@@ -13,12 +13,13 @@ from analysis.model import Model
 from analysis.progress import Progress
 from analysis.recipe import Recipe
 from gui.modeling.model_view import ModelView
+from gui.modeling.release_dialog import MODEL_FILTER, ReleaseDialog
 from gui.plots.table_view import TABLE_FILTERS, TableView
 from gui.widgets import OrEmpty, ask_open_paths, ask_text, button, column, holding, menu_button, row
 from gui.workspace import Workspace
 from gui.writing import PDF_FILTER, ask_to_write
+from projects.model_overview import models_table
 from projects.models import (
-    MODEL_SUFFIX,
     delete_model,
     export_models,
     import_models,
@@ -26,11 +27,11 @@ from projects.models import (
     model_label,
     open_models,
 )
-from projects.records import SavedModel, short_time
+from projects.records import SavedModel
 from projects.tables import write_table
 
-MODEL_FILTER = f"Loamlight models (*{MODEL_SUFFIX})"
 LIST_HEIGHT_PX = 125
+NO_MODELS = "No model is saved yet. Calibrate one, or load a model file."
 
 
 def load_model_file(workspace: Workspace, path: Path) -> None:
@@ -43,7 +44,7 @@ def load_model_file(workspace: Workspace, path: Path) -> None:
 
 
 class ModelsPage(QWidget):
-    recipe_wanted = Signal(object)
+    recipe_wanted = Signal(object, object)  # The SavedModel and its Recipe.
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -66,6 +67,12 @@ class ModelsPage(QWidget):
         self._actions = holding(
             row(
                 button("Validate…", self._with_model(self._validate), name="validate-model"),
+                button(
+                    "Release…",
+                    self._release,
+                    name="release",
+                    tip="Several models as one file, with a report.",
+                ),
                 menu_button(
                     "Export", {title: self._with_model(act) for title, act in exports.items()}, "export-model"
                 ),
@@ -74,7 +81,7 @@ class ModelsPage(QWidget):
                 ),
             )
         )
-        self._content = OrEmpty(holding(column(self.list, (self.view, 1))))
+        self._content = OrEmpty(holding(column(self.list, (self.view, 1))), "Reading…")
         load = button("Load a model file…", self._ask_to_load, name="load-model")
         self.setLayout(column(row(self._actions, None, load), (self._content, 1), margin=8))
         workspace.changed.connect(self._list_models)
@@ -95,20 +102,19 @@ class ModelsPage(QWidget):
     def _list_models(self, tables: set[str]) -> None:
         if "models" not in tables:
             return
-        self._listed = list(self._workspace.project.models)[::-1]
-        rows = tuple(
-            (m.name, m.version, m.property, m.unit, short_time(m.time), m.operator, m.note)
-            for m in self._listed
-        )
-        self.list.show_table(
-            Table("Models", ("Name", "Version", "Property", "Unit", "Saved", "By", "Note"), rows)
-        )
-        self._actions.setEnabled(bool(rows))
-        self._content.set_advice(
-            "" if rows else "No model is saved yet. Calibrate one, or load a model file."
-        )
-        if rows:
-            self.list.select_row(0)
+        project = self._workspace.project
+        models = list(project.models)[::-1]
+
+        def show(table: Table) -> None:
+            self._listed = models
+            self.list.show_table(table)
+            self._actions.setEnabled(bool(models))
+            self._content.set_advice("" if models else NO_MODELS)
+            if models:
+                self.list.select_row(0)
+
+        self._actions.setEnabled(False)
+        self._workspace.jobs.start("", lambda progress: models_table(project, models), show, key=self.list)
 
     def _show_selected(self) -> None:
         if selected := self._selected():
@@ -122,6 +128,13 @@ class ModelsPage(QWidget):
         from gui.modeling.validation_dialog import ValidationDialog
 
         ValidationDialog(self._workspace, saved, self).open()
+
+    def _release(self) -> None:
+        """Several that are selected, or else those that predict now."""
+        selected = self._selected()
+        ReleaseDialog(
+            self._workspace, selected if selected[1:] else self._workspace.chosen_models, self
+        ).open()
 
     def _transfer(self, saved: SavedModel) -> None:
         from gui.modeling.transfer_dialog import TransferDialog
@@ -159,7 +172,7 @@ class ModelsPage(QWidget):
         )
 
     def _edit_recipe(self, saved: SavedModel) -> None:
-        self._load(saved, lambda model: self.recipe_wanted.emit(Recipe.from_toml(model.recipe_toml)))
+        self._load(saved, lambda model: self.recipe_wanted.emit(saved, Recipe.from_toml(model.recipe_toml)))
 
     def _delete(self, saved: SavedModel) -> None:
         def delete(reason: str) -> None:

@@ -5,23 +5,40 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QGroupBox, QLayout, QListWidget, QScrollArea, QWidget
+from PySide6.QtWidgets import QListWidget, QScrollArea, QTabWidget, QWidget
 
 from analysis.catalogue import REGRESSORS, STEPS
 from analysis.recipe import Recipe
 from analysis.settings import Method
 from analysis.steps import Step
 from gui.forms import SettingsForm
-from gui.widgets import ComboBox, ask_open_paths, button, column, holding, label, menu_button, named, row
+from gui.widgets import (
+    ComboBox,
+    Item,
+    ask_open_paths,
+    button,
+    column,
+    holding,
+    label,
+    menu_button,
+    named,
+    row,
+)
 
-WIDTH_PX = 290
-LIST_ROWS = 5
+WIDTH_PX, TITLE_WIDTH_PX = 290, 125
+LIST_ROWS = 7
 SPLIT_SETTINGS = {"none": (), "field": ("field",)}
+SCORING_SETTINGS = ("group_by", "report_by", "folds", "seed", "library")
+VALIDATION_SETTINGS = ("split", *SCORING_SETTINGS)
+VALIDATION_HELP = "To test on whole sites, choose a test set and keep each site together."
 
 
-def _group(title: str, layout: QLayout) -> QGroupBox:
-    (box := QGroupBox(title)).setLayout(layout)
-    return box
+def _page(*items: Item) -> QScrollArea:
+    page = QScrollArea(widgetResizable=True)
+    page.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    page.setWidget(content := holding(column(*items, None)))
+    content.setContentsMargins(0, 6, 4, 0)
+    return page
 
 
 class _MethodForm(QWidget):
@@ -45,21 +62,21 @@ class _MethodForm(QWidget):
         self._help.setText(method.help_text() if method else "")
         self._help.setVisible(bool(method))
         if self.form:
+            self.form.align(TITLE_WIDTH_PX)
             self.form.changed.connect(self.changed)
             self._layout.addWidget(self.form)
 
 
-class RecipeEditor(QScrollArea):
-    changed = Signal()
+class RecipeEditor(QTabWidget):
+    edited = Signal(object)  # The recipe's settings that the user has just changed, by name.
     step_chosen = Signal()
 
     def __init__(self, recipe: Recipe) -> None:
-        super().__init__(widgetResizable=True)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        super().__init__()
         self.setFixedWidth(WIDTH_PX)
         self.recipe = recipe
         self.steps = named(QListWidget(), "steps")
-        self.steps.setFixedHeight(LIST_ROWS * (self.fontMetrics().height() + 3) + 6)
+        self.steps.setFixedHeight(LIST_ROWS * (self.fontMetrics().height() + 5) + 6)
         self.steps.currentRowChanged.connect(self._show_step)
         self.step_form, self.regressor_form = _MethodForm(), _MethodForm()
         self.step_form.changed.connect(self._step_edited)
@@ -70,15 +87,11 @@ class RecipeEditor(QScrollArea):
         self.response = SettingsForm(recipe, ["response"])
         self.split = SettingsForm(recipe.split, choices={"field": [""]})
         self.split.changed.connect(lambda split: self._change(split=split))
-        self.scoring = SettingsForm(
-            recipe,
-            ["group_by", "report_by", "folds", "seed", "library"],
-            {"group_by": [""], "report_by": [""]},
-        )
+        self.scoring = SettingsForm(recipe, SCORING_SETTINGS, {"group_by": [""], "report_by": [""]})
         for form in (self.response, self.scoring):
-            form.changed.connect(
-                lambda new, form=form: self._change(**{name: getattr(new, name) for name in form.editors})
-            )
+            form.changed.connect(partial(self._form_edited, form))
+        for aligned in (self.response, self.split, self.scoring):
+            aligned.align(TITLE_WIDTH_PX)
         self.scoring.editors["library"].setProperty("placeholderText", "none")
         step_buttons = row(
             menu_button("Add", {step.title: partial(self._add, step) for step in STEPS.values()}, "add-step"),
@@ -89,15 +102,11 @@ class RecipeEditor(QScrollArea):
         library = button(
             "Choose a library…", lambda: ask_open_paths(self, "Library", "Projects (*.h5)", self._set_library)
         )
-        content = column(
-            _group("Steps", column(self.steps, step_buttons, self.step_form)),
-            _group("Regression", column(self.regressors, self.regressor_form, self.response)),
-            _group("Validation", column(self.split, self.scoring, library)),
-            None,
+        self.addTab(_page(self.steps, step_buttons, self.step_form), "Steps")
+        self.addTab(_page(self.regressors, self.regressor_form, self.response), "Regression")
+        self.addTab(
+            _page(label(VALIDATION_HELP, "quiet", wrap=True), self.split, self.scoring, library), "Validation"
         )
-        content.setContentsMargins(0, 0, 8, 0)
-        self.setWidget(inner := holding(content))
-        inner.setMaximumWidth(WIDTH_PX - self.verticalScrollBar().sizeHint().width())
         self.show_recipe(recipe)
 
     @property
@@ -127,10 +136,14 @@ class RecipeEditor(QScrollArea):
         for form, setting in ((self.split, "field"), (self.scoring, "group_by"), (self.scoring, "report_by")):
             form.set_choices(setting, ["", *names])
 
+    def _form_edited(self, form: SettingsForm, new: Recipe) -> None:
+        values = {name: getattr(new, name) for name in form.editors}
+        self._change(**{name: value for name, value in values.items() if value != getattr(self.recipe, name)})
+
     def _change(self, **changes: object) -> None:
         self.recipe = self.recipe.changed(**changes)
         self._show_split_settings()
-        self.changed.emit()
+        self.edited.emit(changes)
 
     def _show_split_settings(self) -> None:
         self.split.show_only(["method", *SPLIT_SETTINGS.get(self.recipe.split.method, ["test_fraction"])])

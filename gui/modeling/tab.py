@@ -4,9 +4,11 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from analysis.recipe import Recipe
 from gui.modeling.calibrate_page import CalibratePage
+from gui.modeling.data_choice import DataChoice
 from gui.modeling.models_page import ModelsPage
 from gui.widgets import Lazy
 from gui.workspace import Workspace
+from projects.records import SavedModel
 
 
 class ModelingTab(QTabWidget):
@@ -14,10 +16,12 @@ class ModelingTab(QTabWidget):
         super().__init__()
         self._workspace = workspace
         self.calibrate = CalibratePage(workspace)
+        self._last_data = self.calibrate.data
         self.addTab(self.calibrate, "Calibrate")
         self.addTab(Lazy(self._selection_page), "Band selection")
         self.addTab(Lazy(self._compare_page), "Compare")
         self.addTab(Lazy(self._models_page), "Saved models")
+        self.currentChanged.connect(self._carry_choice)
 
     def _selection_page(self) -> QWidget:
         from gui.modeling.selection_page import SelectionPage
@@ -33,8 +37,13 @@ class ModelingTab(QTabWidget):
         (page := ModelsPage(self._workspace)).recipe_wanted.connect(self._edit)
         return page
 
-    def _edit(self, recipe: Recipe) -> None:
-        self.calibrate.use_recipe(recipe)
+    def _carry_choice(self) -> None:
+        """The property and the scans stay chosen from page to page."""
+        data, last = self.currentWidget().findChild(DataChoice), self._last_data
+        if data and data is not last:
+            data.choose(last.property_name, last.scans.wanted)
+            self._last_data = data
+
+    def _edit(self, saved: SavedModel, recipe: Recipe) -> None:
         self.setCurrentWidget(self.calibrate)
-        if not self.calibrate.edit_button.isChecked():
-            self.calibrate.edit_button.click()
+        self.calibrate.edit_saved(saved, recipe)

@@ -3,22 +3,26 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QLabel, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
-from analysis.charts import Exhibit, Table
+from analysis.charts import Exhibit, Table, with_unit
 from analysis.progress import Progress
 from gui.dialogs import Dialog
-from gui.modeling.data_choice import DataChoice
+from gui.modeling.data_choice import ScanChoice
 from gui.plots.exhibits_view import ExhibitsView
 from gui.plots.table_view import TableView
 from gui.widgets import ComboBox, OrEmpty, button, column, holding, label, row, set_role, tip_text
 from gui.workspace import Workspace
-from gui.writing import ask_to_write
+from gui.writing import PDF_FILTER, ask_to_write
 from projects import validation_exhibits as exhibits
 from projects.models import model_label
 from projects.records import SavedModel
+from projects.samples.columns import lab_error, set_lab_error
 from projects.tables import parse_number
 from projects.validating import Correction, Validation, correct, validate
+
+NO_FIELD = {"(nothing)": ""}
+LAB_ERROR_HELP = "The standard error of the reference method, from its duplicates. The project keeps it."
 
 
 class ValidationDialog(Dialog):
@@ -26,13 +30,15 @@ class ValidationDialog(Dialog):
         super().__init__(parent, workspace, f"Validate {model_label(saved)}")
         self._saved = saved
         self.validation: Validation | None = None
-        self.data = DataChoice(workspace)
-        for part in (self.data.properties, self.data.findChild(QLabel)):  # The model settles the property.
-            part.hide()  # type: ignore[union-attr]
-        self.only = QLineEdit(placeholderText="All new samples, or such as batch=7")
-        self.only.setMinimumWidth(230)
+        self.scans = ScanChoice(workspace, "(the model's)")
+        self.only = QLineEdit(placeholderText="all new ones, or such as batch=7")
+        self.only.setMinimumWidth(240)
         self.field = ComboBox("residuals-by", 10)
-        self.lab_error = QLineEdit(placeholderText="optional")
+        self.field.set_choices(NO_FIELD)
+        known = lab_error(self.project, saved.property)
+        self.lab_error = QLineEdit("" if known is None else f"{known:g}", placeholderText="optional")
+        self.lab_error.setObjectName("lab-error")
+        self.lab_error.setToolTip(tip_text(LAB_ERROR_HELP))
         self.lab_error.setMaximumWidth(80)
         self.conclusion, self._notes = label("", wrap=True, name="conclusion"), label("", "quiet", wrap=True)
         self.statistics, self.exhibits = TableView("statistics"), ExhibitsView(workspace)
@@ -41,17 +47,21 @@ class ValidationDialog(Dialog):
             for kind in Correction
         }
         self.report = button("Report…", self._ask_for_report, name="report")
-        left = column((self.statistics, 1), self._notes)
+        self.statistics.horizontalHeader().setStretchLastSection(True)
+        self._title = label("", "heading")
+        left = column(self._title, (self.statistics, 1), self._notes)
         self.content = OrEmpty(holding(column(self.conclusion, (row((left, 1), (self.exhibits, 1)), 1))))
-        views = (label("Residuals by"), self.field, label("Lab's own error"), self.lab_error)
-        top = row(label("Samples"), self.only, self.data, None, *views)
+        error_title = label(with_unit("Lab's own error", saved.unit))
+        views = (label("Residuals by"), self.field, error_title, self.lab_error)
+        top = column(row(label("Samples"), self.only, None, *views), self.scans)
+        top.setSpacing(0)
         bottom = row(*self.corrections.values(), None, self.report, button("Close", self.reject))
         self.setLayout(column(top, (self.content, 1), self.message, bottom, margin=12))
         self.resize(1040, 600)
-        self.data.changed.connect(self._validate)
+        self.scans.changed.connect(self._validate)
         self.only.editingFinished.connect(self._narrow)
         self.field.currentIndexChanged.connect(self._show_exhibits)
-        self.lab_error.textChanged.connect(self._show_exhibits)
+        self.lab_error.editingFinished.connect(self._keep_lab_error)
         self._advise("Validating…")
 
     def _advise(self, advice: str) -> None:
@@ -65,9 +75,18 @@ class ValidationDialog(Dialog):
             self.only.setModified(False)
             self._validate()
 
+    def _keep_lab_error(self) -> None:
+        if not self.lab_error.isModified():
+            return
+        self.lab_error.setModified(False)
+        text = self.lab_error.text().strip()
+        error = (parse_number(text) or 0) if text else None
+        keep = partial(set_lab_error, self.project, self._saved.property, error)
+        self.run("", lambda progress: keep(), lambda _: self._validate(), busy=self.lab_error)
+
     def _validate(self) -> None:
         pairs = [term.partition("=") for term in self.only.text().split(";") if term.strip()]
-        where = self.data.where | {name.strip(): value.strip() for name, _, value in pairs}
+        where = self.scans.where | {name.strip(): value.strip() for name, _, value in pairs}
         self._advise("Validating…")
         self.run(
             "Validating",
@@ -79,7 +98,9 @@ class ValidationDialog(Dialog):
     def _show(self, validation: Validation) -> None:
         self.validation = validation
         self.conclusion.setText(exhibits.conclusion(validation))
-        set_role(self.conclusion, "ok" if validation.statistics.passes else "check")
+        set_role(
+            self.conclusion, "ok" if validation.statistics.passes and not validation.is_small else "check"
+        )
         for kind, each in self.corrections.items():
             objection = validation.objection(kind)
             each.setEnabled(not objection)
@@ -92,21 +113,18 @@ class ValidationDialog(Dialog):
     def _show_exhibits(self) -> None:
         if not (validation := self.validation):
             return
-        field, lab_error = self.field.currentData(), parse_number(self.lab_error.text())
+        field = self.field.currentData()
         turns_to_field = field and self.sender() is self.field
 
-        def work(progress: Progress) -> tuple[Table, list[Exhibit], list[str]]:
+        def work(progress: Progress) -> tuple[Table, tuple[Exhibit, ...], list[str]]:
             fields = list(validation.fields())
-            by_field = [exhibits.residuals_by(validation, field)] if field in fields else []
-            shown = [
-                *exhibits.validation_charts(validation, field if by_field else ""),
-                exhibits.samples_table(validation),
-            ]
-            return exhibits.statistics_table(validation, lab_error), shown + by_field, fields
+            shown = exhibits.validation_exhibits(validation, field if field in fields else "")
+            return exhibits.statistics_table(validation), shown, fields
 
-        def show(found: tuple[Table, list[Exhibit], list[str]]) -> None:
+        def show(found: tuple[Table, tuple[Exhibit, ...], list[str]]) -> None:
             table, shown, fields = found
-            self.field.set_choices({"(nothing)": ""} | {name: name for name in fields})
+            self.field.set_choices(NO_FIELD | {name: name for name in fields})
+            self._title.setText(table.title)
             self.statistics.show_table(table)
             self._notes.setText(" ".join([table.caption, *validation.notes]))
             self.exhibits.show_exhibits(shown)
@@ -121,17 +139,24 @@ class ValidationDialog(Dialog):
         assert validation
 
         def saved(new: SavedModel) -> None:
-            self.workspace.notify(f"Saved {model_label(new)}. Judge it on other samples than these.")
+            self.workspace.notify(exhibits.corrected_text(new, self._saved))
             self.accept()
 
         self.run("", lambda progress: correct(project, validation, kind), saved, busy=self.corrections[kind])
 
     def _ask_for_report(self) -> None:
-        project, saved, validation = self.project, self._saved, self.validation
+        project, saved, validation, field = (
+            self.project,
+            self._saved,
+            self.validation,
+            self.field.currentData(),
+        )
 
         def write(path: Path, progress: Progress) -> None:
             from projects.reports.calibration import write_calibration_report
 
-            write_calibration_report(project, saved, path, progress, validation)
+            write_calibration_report(project, saved, path, progress, validation, field)
 
-        ask_to_write(self.workspace, self, "Calibration report", "PDF (*.pdf)", model_label(saved), write)
+        ask_to_write(
+            self.workspace, self, "Calibration report", PDF_FILTER, f"{saved.name} calibration", write
+        )

@@ -12,7 +12,7 @@ from gui.plots.table_view import TableView
 from gui.widgets import OrEmpty, ask_open_paths, button, column, holding, label, menu_text, row
 from gui.workspace import Workspace
 from projects.samples.choosing import SENT_FIELD, LabChoice, choose_for_lab, mark_as_sent
-from projects.samples.editing import counted
+from projects.wording import counted
 
 DEFAULT_COUNT, LARGEST_COUNT = 20, 10_000
 
@@ -22,7 +22,6 @@ class ChoiceDialog(Dialog):
         super().__init__(parent, workspace, "Choose samples for wet chemistry")
         self.choice: LabChoice | None = None
         self._library: Path | None = None
-        self.data = DataChoice(workspace)
         self.count = QSpinBox(minimum=1, maximum=LARGEST_COUNT, value=DEFAULT_COUNT)
         self.count.setKeyboardTracking(False)
         tip = "Another project, whose samples the calibration also has."
@@ -33,9 +32,10 @@ class ChoiceDialog(Dialog):
         self.save = button("Save list…", self.table.ask_to_save)
         tip = f"Notes it in the field {SENT_FIELD}, so that the next choice counts them as covered."
         self.ok = button("Mark as sent", self._mark, primary=True, tip=tip, name="ok")
-        top = row(label("Samples"), self.count, self.data, None, self._library_button)
+        self.data = DataChoice(workspace, label("How many"), self.count, None, self._library_button)
+        self.table.horizontalHeader().setStretchLastSection(True)
         bottom = row(self.save, None, self.ok, button("Close", self.reject))
-        self.setLayout(column(top, (self.content, 1), self.message, bottom, margin=12))
+        self.setLayout(column(self.data, (self.content, 1), self.message, bottom, margin=12))
         self.resize(960, 580)
         self.data.changed.connect(self._choose)
         self.count.valueChanged.connect(self._choose)

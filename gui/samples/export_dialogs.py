@@ -16,7 +16,7 @@ from gui.widgets import ComboBox, ask_save_path, ask_text, button, column, label
 from gui.workspace import Workspace
 from projects import lims
 from projects.exporting import column_names, export_scans
-from projects.importing import counted
+from projects.wording import counted
 
 _SOURCE = Qt.ItemDataRole.UserRole
 _STANDARD = "Standard"
@@ -46,7 +46,7 @@ class _ExportDialog(PreviewDialog):
 
     def marks_clash(self) -> bool:
         if clash := self.separator.currentData() == self.decimal.currentData():
-            self.say("A decimal comma needs another separator.", False, "check")
+            self.show_status("A decimal comma needs another separator.", False, "check")
         return clash
 
     def ask_and_write(self, name: str, write: Callable[[Path, Progress], str]) -> None:
@@ -63,7 +63,7 @@ class _ExportDialog(PreviewDialog):
         ask_save_path(self, self.windowTitle(), TABLE_FILTERS, start, name)
 
     def fail(self, text: str) -> None:
-        self.say(text, True, "outside")
+        self.show_status(text, True, "outside")
 
 
 class ScansExportDialog(_ExportDialog):
@@ -86,7 +86,7 @@ class ScansExportDialog(_ExportDialog):
     def refresh(self) -> None:
         if not self.marks_clash():
             count = len(self.project.scans)
-            self.say(
+            self.show_status(
                 f"{counted(count, 'scan')}." if count else "There are no scans to export yet.", bool(count)
             )
 
@@ -168,7 +168,7 @@ class ResultsExportDialog(_ExportDialog):
         self.table.show_table(table)
         if not self.marks_clash():
             text = f"{counted(len(table.rows), 'sample')}. {table.caption}"
-            self.say(
+            self.show_status(
                 text if table.rows else "There are no results. Measure or predict some samples first.",
                 bool(table.rows),
             )

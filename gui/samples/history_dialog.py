@@ -17,6 +17,7 @@ class HistoryDialog(Dialog):
         self._entries: list[HistoryEntry | None] = []
         self.table = TableView("history")
         self.table.setSelectionMode(TableView.SelectionMode.SingleSelection)
+        self.table.horizontalHeader().setStretchLastSection(True)
         self.everything = QCheckBox("Show measurements too")
         self.reason = QLineEdit(placeholderText="Reason for taking it back")
         self.revert = button("Take back", self._revert, name="revert")

@@ -117,7 +117,7 @@ class ImportDialog(PreviewDialog):
         self._found.set_advice("" if spectra else nothing)
         question = f" Some files do not state their {asked}: choose it above." if asked else ""
         role = "check" if spectra and (reading.refused or plan.problems) else ""
-        self.say(plan.summary() + question if spectra else "", bool(spectra), role)
+        self.show_status(plan.summary() + question if spectra else "", bool(spectra), role)
 
     def reject(self) -> None:
         if self.isEnabled():  # Once confirmed, the import goes through.
@@ -132,7 +132,7 @@ class ImportDialog(PreviewDialog):
             if len(reading.other_tables) == 1:
                 self.found_lab_table.emit(reading.other_tables[0])
 
-        self.say("Importing…", can_go=False)
+        self.show_status("Importing…", can_go=False)
         self.setEnabled(False)
         workspace.jobs.start(
             "", lambda progress: import_reading(project, reading), imported, on_end=self.accept

@@ -77,7 +77,9 @@ class LabDialog(PreviewDialog):
         self.problems.show_table(problem_table(plan.problems))
         self._found.set_advice("" if plan.problems else "None: every row matches a sample.")
         self.show_notes(plan.notes)
-        self.say(plan.summary(), bool(plan.matched), "check" if plan.unmatched else "")
+        self.show_status(
+            plan.summary(), bool(plan.matched), "check" if plan.unmatched or plan.conflicts else ""
+        )
 
     def fail(self, text: str) -> None:
         super().fail(text)

@@ -1,37 +1,29 @@
 """What the import and export dialogs share: a preview that follows the choices, and one button that acts."""
 
-import re
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from analysis.progress import Progress
-from gui.jobs import Job
+from gui.dialogs import Dialog
 from gui.widgets import ComboBox, Item, button, column, label, row, set_role
 from gui.workspace import Workspace
-from projects.log import explain
+from projects.wording import without_options
 
 T = TypeVar("T")
 MOST_NOTES = 300
-# Messages name the command line's option, for which a dialog has a control.
-_OPTION = re.compile(r" \(--[^()]*\)")
 
 
-class PreviewDialog(QDialog):
+class PreviewDialog(Dialog):
     def __init__(self, workspace: Workspace, parent: QWidget, title: str, verb: str) -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(title)
-        self.workspace, self.project = workspace, workspace.project
+        super().__init__(parent, workspace, title)
         self.status = label(wrap=True, name="status")
         self.go = button(verb, self.act, primary=True, name="go")
         self.notes = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        self._job: Job | None = None
 
     def lay_out(self, *items: Item) -> None:
-        bottom = row((self.status, 1), button("Cancel", self.reject), self.go)
+        bottom = row((self.status, 1), self.go, button("Cancel", self.reject))
         self.setLayout(column(*items, bottom, margin=12))
 
     def choice(self, name: str, choices: dict[str, object], characters: int = 12) -> ComboBox:
@@ -42,30 +34,23 @@ class PreviewDialog(QDialog):
 
     def preview(self, text: str, work: Callable[[Progress], T], show: Callable[[T], object]) -> None:
         """Nothing can be confirmed until the preview shows the latest choices."""
-        self.say(text, can_go=False)
-        self._job = self.workspace.jobs.start(
-            text.rstrip("…"), work, show, on_error=lambda error: self.fail(explain(error)), key=id(self)
-        )
+        self.show_status(text, can_go=False)
+        self.run(text.rstrip("…"), work, show, on_error=self.fail)
 
-    def say(self, text: str, can_go: bool, role: str = "") -> None:
-        self.status.setText(_OPTION.sub("", text))
+    def show_status(self, text: str, can_go: bool, role: str = "") -> None:
+        self.status.setText(without_options(text))
         set_role(self.status, role)
         self.go.setEnabled(can_go)
 
     def fail(self, text: str) -> None:
-        self.say(text, False, "outside")
+        self.show_status(text, False, "outside")
 
     def show_notes(self, notes: list[str]) -> None:
         more = [f"… and {len(notes) - MOST_NOTES:,} more."] if notes[MOST_NOTES:] else []
-        self.notes.setPlainText(_OPTION.sub("", "\n".join(notes[:MOST_NOTES] + more)))
+        self.notes.setPlainText(without_options("\n".join(notes[:MOST_NOTES] + more)))
 
     def refresh(self) -> None:
         """A choice has changed."""
 
     def act(self) -> None:
         raise NotImplementedError
-
-    def done(self, result: int) -> None:
-        if self._job:
-            self._job.cancel()
-        super().done(result)

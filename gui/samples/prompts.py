@@ -12,7 +12,7 @@ from gui.workspace import Workspace
 from projects.records import Property, Sample, Scan
 from projects.samples import columns, editing
 from projects.samples.cells import Column, Kind
-from projects.samples.editing import counted
+from projects.wording import counted
 
 _UNDO = "Undo, in the Edit menu, takes it back."
 

@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter
 
-from analysis.charts import with_unit
 from gui.plots.colouring import Colouring
 from gui.plots.spectra_plot import MOST_HIGHLIGHTS, SpectraPlot, rows_to_draw
 from gui.plots.table_view import TableView
@@ -17,14 +16,12 @@ from gui.widgets import ComboBox, OrEmpty, button, column, holding, label, menu_
 from gui.workspace import Workspace
 from projects.records import Scan
 from projects.samples.cells import Kind
-from projects.samples.editing import counted, include_scans
+from projects.samples.editing import include_scans
 from projects.samples.listing import ScanKind
-from projects.samples.overviews import scans_table
-from projects.tables import parse_number
+from projects.samples.overviews import SCAN_DETAILS, column_title, column_values, scans_table
+from projects.wording import counted
 
 REDRAW_DELAY_MS = 30
-MOST_LABELS = 8  # A field with more numbers than this gets a ramp of colours.
-SCAN_DETAILS = ("instrument", "operator")
 
 
 class ScansView(QSplitter):
@@ -83,33 +80,13 @@ class ScansView(QSplitter):
             }
         )
         self.kind.setVisible(len(self._kinds) > 1)
-        choices: dict[str, object] = {
-            with_unit(each.name, each.unit): f"value {each.name}" for each in project.properties
-        }
-        fields = [name for kind, name in listing.columns if kind is Kind.FIELD]
-        choices |= {name: f"field {name}" for name in (*fields, *listing.scan_fields)}
+        names = [name for kind, name in listing.columns if kind in (Kind.PROPERTY, Kind.FIELD)]
+        choices = {column_title(project, name): name for name in (*names, *listing.scan_fields)}
         choices |= {"(nothing)": ""}
         had_none = self.colour_by.itemData(0) == ""
-        self.colour_by.set_choices(choices | {name: f"field {name}" for name in SCAN_DETAILS})
+        self.colour_by.set_choices(choices | {name: name for name in SCAN_DETAILS})
         if had_none and self.colour_by.itemData(0):
             self.colour_by.setCurrentIndex(0)
-
-    def _values(self, scans: list[Scan]) -> list[float | str | None]:
-        part, _, name = (self.colour_by.currentData() or "").partition(" ")
-        samples = [self._workspace.project.samples[scan.sample] for scan in scans]
-        if part != "field":
-            return [sample.values.get(name) for sample in samples]
-        texts = [
-            scan.fields.get(name)
-            or sample.fields.get(name)
-            or (name in SCAN_DETAILS and getattr(scan, name))
-            or ""
-            for scan, sample in zip(scans, samples, strict=True)
-        ]
-        numbers = {text: parse_number(text) for text in texts if text}
-        if len(numbers) > MOST_LABELS and None not in numbers.values():
-            return [numbers.get(text) for text in texts]
-        return list(texts)
 
     def _draw(self) -> None:
         if not self.isVisible():
@@ -128,7 +105,8 @@ class ScansView(QSplitter):
         self.plot_or_advice.set_advice(
             "" if scans else "These samples have no scans yet. Measure or import some."
         )
-        heading, values = self.colour_by.currentText(), self._values(scans)
+        samples, heading = [project.samples[scan.sample] for scan in scans], self.colour_by.currentText()
+        values = column_values(project, self.colour_by.currentData() or "", samples, scans)
         if self._drawn != (drawn := (scans, heading, values)):
             self._drawn = drawn
             self.plot.show_spectra(

@@ -15,7 +15,8 @@ from gui.samples.table import SampleTable
 from gui.widgets import OrEmpty, ask_open_paths, button, column, label, menu_button, menu_text, row, tip_text
 from gui.workspace import Workspace
 from projects.samples.cells import Kind
-from projects.samples.editing import counted, include_samples
+from projects.samples.editing import include_samples
+from projects.wording import counted
 
 EMPTY_ADVICE = (
     "No samples yet.\n\nConnect an instrument and measure one, or use Import for spectra that you have.\n"
@@ -70,7 +71,7 @@ class SamplesTab(QWidget):
                 "Merge another project…": self.ask_to_merge,
                 "History…": self.show_history,
             },
-            "more",
+            "more-samples",
         )
         parts = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         parts.addWidget(self.table)

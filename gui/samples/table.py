@@ -216,7 +216,7 @@ class SampleTable(QTableView):
         samples = list(filter(None, map(self.project.samples.get, self.listing.uuids[:ROWS_MEASURED])))
         for section, column in enumerate(self.listing.columns[:-1][:MOST_COLUMNS_MEASURED]):
             longest = max((shown_cell(self.project, each, column) for each in samples), key=len, default="")
-            if (needed := min(width(longest) + 20, WIDEST_COLUMN_PX)) > self.columnWidth(section):
+            if (needed := min(width(longest) + 22, WIDEST_COLUMN_PX)) > self.columnWidth(section):
                 self.setColumnWidth(section, needed)
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -12,15 +12,15 @@ from projects.acquiring.checks import checks, control_chart, runs_table
 from projects.batches import quality_control, scans_behind
 from projects.models import load_model, model_label
 from projects.predicting import rounded
+from projects.provenance import correction_text
 from projects.records import Result, SavedModel, short_time
 from projects.replicates import is_label
 from projects.reports.calibration import SIMULATED, is_simulated
 from projects.reports.document import Figures, Report
 from projects.reports.text import WRITING
-from projects.samples.editing import counted
 from projects.store import Project
 from projects.tracing import references_table
-from projects.validating import correction_text
+from projects.wording import counted
 
 MOST_RESULTS = 20_000
 MOST_REFERENCES = 200

@@ -1,7 +1,6 @@
 """The calibration report: a model's data, recipe, scores, plots and limits."""
 
 import tomllib
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +11,42 @@ from analysis.charts import Table, cell_text, with_unit
 from analysis.domain import OUTSIDE_RATIO
 from analysis.errors import UserError
 from analysis.model import Model
-from analysis.model_exhibits import USELESS_R2, calibration_map, headline, model_exhibits, scores_table
+from analysis.model_exhibits import calibration_map, headline, model_exhibits, scores_table
 from analysis.progress import SILENT, Progress
-from analysis.recipe import Recipe
+from analysis.recipe import Recipe, Split
+from projects.model_overview import is_doubtful, split_text
 from projects.models import load_model, model_label
+from projects.provenance import correction_text, lineage
 from projects.records import SavedModel, short_time
+from projects.replicates import ANY
 from projects.reports.document import Report
 from projects.reports.text import WRITING
 from projects.store import Project
-from projects.validating import Validation, correction_text, lineage, validate
-from projects.validation_exhibits import conclusion, samples_table, statistics_table, validation_charts
+from projects.validating import Validation, validate
+from projects.validation_exhibits import (
+    conclusion,
+    residuals_by,
+    samples_table,
+    statistics_table,
+    validation_charts,
+)
+from projects.wording import without_options
 
 MOST_ROWS, MOST_DETAIL_ROWS = 50, 10
 LARGEST_RESIDUAL_COUNT = 5
 SIMULATED = "These data are simulated. They say nothing about real soil."
+
+
+def model_title(saved: SavedModel) -> str:
+    return f"Model {saved.name}, version {saved.version}, for {with_unit(saved.property, saved.unit)}"
+
+
+def try_validation(project: Project, saved: SavedModel, progress: Progress) -> Validation | str:
+    """On the project's new samples, or else the reason why there is none."""
+    try:
+        return validate(project, saved, progress=progress)
+    except UserError as error:
+        return without_options(str(error))
 
 
 def write_calibration_report(
@@ -34,35 +55,41 @@ def write_calibration_report(
     path: Path,
     progress: Progress = SILENT,
     validation: Validation | None = None,
+    residual_field: str = "",
 ) -> None:
     """Without a `validation`, the model is validated on the project's new samples, if there are any."""
-    model = load_model(project, saved)
-    if validation is None:
-        with suppress(UserError):
-            validation = validate(project, saved, progress=progress.part(0, 0.5, "Validating"))
+    found = validation or try_validation(project, saved, progress.part(0, 0.5, "Validating"))
     with WRITING:
-        report = Report(
-            "Calibration report",
-            f"Model {saved.name}, version {saved.version}, for {with_unit(saved.property, saved.unit)}",
-        )
-        _add_summary(report, project, saved, model)
-        report.heading("Data")
-        _add_data(report, project, saved, model)
-        report.heading("Recipe")
-        report.facts(_recipe_facts(model))
-        report.heading("Scores")
-        report.table(scores_table(model))
-        exhibits = (*model_exhibits(model), calibration_map(model))
-        report.figures(exhibits)
-        for table in (*(each for each in exhibits if isinstance(each, Table)), _largest_residuals(model)):
-            is_by_field = table.headers[0] == model.evaluation.report_by
-            report.table(table, most_rows=MOST_ROWS if is_by_field else MOST_DETAIL_ROWS)
-        report.heading("Validation on other samples")
-        _add_validation(report, validation)
-        report.heading("Limits")
-        report.facts(_limits(model))
+        report = Report("Calibration report", model_title(saved))
+        add_calibration(report, project, saved, found, residual_field)
         report.signatures("Prepared by", "Released by")
         report.write(path, progress.part(0.5, 1, "Writing the pages"))
+
+
+def add_calibration(
+    report: Report,
+    project: Project,
+    saved: SavedModel,
+    validation: Validation | str,
+    residual_field: str = "",
+) -> None:
+    model = load_model(project, saved)
+    _add_summary(report, project, saved, model)
+    report.heading("Data")
+    _add_data(report, project, saved, model)
+    report.heading("Recipe")
+    report.facts(_recipe_facts(model))
+    report.heading("Scores")
+    report.table(scores_table(model))
+    exhibits = (*model_exhibits(model), calibration_map(model))
+    report.figures(exhibits)
+    for table in (*(each for each in exhibits if isinstance(each, Table)), _largest_residuals(model)):
+        is_by_field = table.headers[0] == model.evaluation.report_by
+        report.table(table, most_rows=MOST_ROWS if is_by_field else MOST_DETAIL_ROWS)
+    report.heading("Validation on other samples")
+    _add_validation(report, validation, residual_field)
+    report.heading("Limits")
+    report.facts(_limits(model))
 
 
 def is_simulated(*instruments: str) -> bool:
@@ -70,13 +97,11 @@ def is_simulated(*instruments: str) -> bool:
 
 
 def _add_summary(report: Report, project: Project, saved: SavedModel, model: Model) -> None:
-    r2 = model.evaluation.headline[1].r2
-    report.notice(headline(model), is_warning=r2 is not None and r2 < USELESS_R2)
+    report.notice(headline(model), is_warning=is_doubtful(model))
     if model.caveat:
         report.notice(model.caveat, is_warning=True)
     if is_simulated(model.conditions.get("instrument", "")):
         report.notice(SIMULATED, is_warning=True)
-    derived = model.correction or model.front
     report.facts(
         {
             "Project": project.path.name,
@@ -85,7 +110,7 @@ def _add_summary(report: Report, project: Project, saved: SavedModel, model: Mod
             "Note": saved.note,
             "Derived from": ", from ".join(map(model_label, lineage(project, saved)[1:])),
             "Correction": correction_text(model) if model.correction else "",
-            "Scores below": "Those of the calibration, before the correction or transfer" if derived else "",
+            "Scores below": "From before the correction" if model.correction else "",
         }
     )
 
@@ -100,7 +125,10 @@ def _add_data(report: Report, project: Project, saved: SavedModel, model: Model)
     report.facts(
         {
             "Spectra": f"{model.quantity.capitalize()}, {model.axis}; each sample's replicates averaged",
-            **{name.capitalize(): value for name, value in model.conditions.items()},
+            **{
+                name.capitalize(): "Several" if value == ANY else value
+                for name, value in model.conditions.items()
+            },
             "Reference values": "".join(each.basis for each in project.properties.by(saved.property)),
             "Excluded samples": "; ".join(excluded),
             "Notes": " ".join(found.notes),
@@ -138,13 +166,8 @@ def _method_text(stored: dict[str, Any], catalogue: dict[str, Any]) -> str:
 
 def _recipe_facts(model: Model) -> dict[str, str]:
     stored = tomllib.loads(model.recipe_toml)
-    split = stored["split"]
-    share = f"{100 * split['test_fraction']:.0f} % of the samples"
-    test_set = {
-        "none": "None",
-        "field": f"The samples whose {split['field']} is 0",
-        "random": f"{share}, at random",
-    }.get(split["method"], f"{share}, by {split['method'].upper().replace('KENNARD-STONE', 'Kennard-Stone')}")
+    test_set = split_text(Split.parse(stored["split"]))
+    unseen = f"its {stored['group_by']}" if stored["group_by"] else "it"
     others = ("where", "group_by", "library")
     return {
         "Description": stored["description"],
@@ -152,8 +175,9 @@ def _recipe_facts(model: Model) -> dict[str, str]:
         "Response": {"log": "Logarithm", "sqrt": "Square root"}.get(stored["response"], ""),
         "Regressor": _method_text(stored["regressor"], REGRESSORS),
         "Fitted as": model.evaluation.summary,
-        "Test set": test_set,
-        "Cross-validation": f"{stored['folds']} folds of whole samples, seed {stored['seed']}",
+        "Test set": test_set[0].upper() + test_set[1:],
+        "Cross-validation": f"Each sample is predicted by a model that never saw {unseen}. "
+        f"Folds asked for: {stored['folds']}; Seed: {stored['seed']}",
         **{
             Recipe.model_fields[name].title or name: (
                 ", ".join(f"{field} {value}" for field, value in stored[name].items())
@@ -183,16 +207,16 @@ def _largest_residuals(model: Model) -> Table:
     return Table(with_unit("Largest residuals", model.unit), headers, rows)
 
 
-def _add_validation(report: Report, validation: Validation | None) -> None:
-    if validation is None:
-        report.text(
-            "None is included. It needs reference values of samples that the model has not learned from."
-        )
+def _add_validation(report: Report, validation: Validation | str, residual_field: str) -> None:
+    if isinstance(validation, str):
+        report.text(f"None is included. {validation}")
         return
     report.notice(conclusion(validation), is_warning=not validation.statistics.passes)
     report.text(" ".join([*validation.notes, "No compliance with ISO 12099 is claimed."]))
     report.table(statistics_table(validation))
-    report.figures(validation_charts(validation)[::2])
+    report.figures(validation_charts(validation, residual_field)[::2])
+    if residual_field:
+        report.table(residuals_by(validation, residual_field), most_rows=MOST_ROWS)
     each = samples_table(validation)
     flagged = tuple(row for row in each.rows if row[-1])
     report.table(Table("Outliers and alarms", each.headers, flagged), most_rows=MOST_ROWS)
@@ -200,7 +224,7 @@ def _add_validation(report: Report, validation: Validation | None) -> None:
 
 def _limits(model: Model) -> dict[str, str]:
     low, high = map(cell_text, model.domain.y_range)
-    conditions = ", ".join(f"{name} {value}" for name, value in model.conditions.items())
+    conditions = ", ".join(f"{name} {value}" for name, value in model.conditions.items() if value != ANY)
     return {
         "Calibrated range": f"{low} to {high} {model.unit}",
         "Spectra": f"They must cover {model.axis.low:.5g} to {model.axis.high:.5g} {model.axis.unit.symbol}.",

@@ -15,6 +15,7 @@ from reportlab.platypus import (
     Frame,
     KeepTogether,
     LongTable,
+    PageBreak,
     PageTemplate,
     Spacer,
 )
@@ -41,6 +42,9 @@ _GROUNDS = {
     "Significant": _DOUBTFUL,
     "Too few": _DOUBTFUL,
     "Too large": _BAD,
+    "Passed": _GOOD,
+    "Not validated": _DOUBTFUL,
+    "Failed": _BAD,
 }
 _JUDGED_COLUMNS = ("Verdict", "Outcome")
 
@@ -75,11 +79,17 @@ class Report:
 
     def __init__(self, title: str, subtitle: str) -> None:
         self._name = f"{title}: {_shortened(subtitle, 70)}"
-        self._story: list[Any] = [
+        self._story: list[Any] = []
+        self._heading: list[Any] = []
+        self.chapter(title, subtitle)
+
+    def chapter(self, title: str, subtitle: str) -> None:
+        """Starts a page."""
+        self._story += [
+            *([PageBreak()] if self._story else []),
             paragraph(title, 21, BOLD, ACCENT),
             paragraph(_shortened(subtitle), 12.5, colour=QUIET, spaceAfter=10),
         ]
-        self._heading: list[Any] = []
 
     def _add(self, *parts: Any, together: bool = True) -> None:
         """A heading is never left at the foot of a page."""

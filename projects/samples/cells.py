@@ -8,11 +8,12 @@ from typing import NamedTuple
 from analysis.errors import UserError
 from projects.datasets import find_property
 from projects.records import Sample, replace
-from projects.samples.editing import counted, current_samples, tidy_id
+from projects.samples.editing import current_samples, tidy_id
 from projects.samples.spiking import SOIL_MASS_FIELD, UREA_MASS_FIELD, weighings
 from projects.store import Project
 from projects.tables.numbers import is_empty, number_text, parse_number
 from projects.tables.reader import TextTable, clean
+from projects.wording import counted
 
 _REMARK = re.compile(r"[<>≤≥].+|n\.? ?d\.?|b\.?d\.?l\.?|traces?", re.IGNORECASE)
 _PLUS_MINUS = re.compile(r"±|\+/?-")

@@ -18,8 +18,9 @@ from projects.datasets import dataset, find_property, sample_spectra
 from projects.recipes import load_recipe
 from projects.records import Sample, replace
 from projects.replicates import common_axis
-from projects.samples.editing import counted, current_samples
+from projects.samples.editing import current_samples
 from projects.store import Project
+from projects.wording import counted
 
 SENT_FIELD = "sent_for"  # The properties that the lab has been asked for, with semicolons between them.
 ROWS_PER_PASS = 200

@@ -1,5 +1,6 @@
 """Properties and fields: adding, renaming and deleting them."""
 
+import math
 from typing import TypeVar
 
 from analysis.errors import UserError
@@ -13,6 +14,7 @@ V = TypeVar("V")
 
 FIELD_ENTRY = "field"  # Keeps the column of a field that no sample has filled in yet.
 WEIGHING_ENTRY = "weighing"  # Named after a property whose values follow the weighed masses.
+LAB_ERROR_ENTRY = "lab error"  # Named after a property: the standard error of its reference method.
 # Columns that every export has.
 RESERVED_NAMES = ("sample_id", "quantity", "axis_unit")
 
@@ -50,7 +52,8 @@ def _rename_entries(project: Project, edit: Transaction, kind: str, old: str, ne
 
 
 def _rename_values(project: Project, edit: Transaction, old: str, new: str | None) -> None:
-    _rename_entries(project, edit, WEIGHING_ENTRY, old, new)
+    for kind in (WEIGHING_ENTRY, LAB_ERROR_ENTRY):
+        _rename_entries(project, edit, kind, old, new)
     for sample in project.samples:
         if old in sample.values or old in sample.remarks:
             edit.put(
@@ -80,6 +83,28 @@ def change_property(project: Project, name: str, new_name: str, unit: str, basis
         if new.name != name:
             _rename_values(project, edit, name, new.name)
             edit.put(*(replace(old, property=new.name) for old in project.models if old.property == name))
+
+
+def _lab_error_entry(project: Project, name: str) -> Entry | None:
+    return next((entry for entry in project.entries.by(LAB_ERROR_ENTRY) if entry.name == name), None)
+
+
+def lab_error(project: Project, name: str) -> float | None:
+    return entry.value if (entry := _lab_error_entry(project, name)) else None
+
+
+def set_lab_error(project: Project, name: str, error: float | None) -> None:
+    """In the property's unit. None forgets it."""
+    if error is not None and not 0 < error < math.inf:
+        raise UserError("The lab's own error must be a number above 0.")
+    with project.edit(f"Set the lab's own error of {name}") as edit:
+        old = _lab_error_entry(project, name)
+        if error is not None:
+            edit.put(
+                replace(old, value=error) if old else Entry(kind=LAB_ERROR_ENTRY, name=name, value=error)
+            )
+        elif old:
+            edit.delete(old)
 
 
 def delete_property(project: Project, name: str, reason: str = "") -> None:

@@ -6,6 +6,7 @@ from analysis.errors import UserError
 from projects.records import Sample, Scan, replace
 from projects.store import Project, Transaction
 from projects.tables.reader import clean
+from projects.wording import counted
 
 LONGEST_ID = 200
 
@@ -18,10 +19,6 @@ def tidy_id(text: str) -> str:
     if len(sample_id) > LONGEST_ID:
         raise UserError(f"A sample ID can have at most {LONGEST_ID} characters.")
     return sample_id
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def current_samples(project: Project, uuids: Iterable[str]) -> list[Sample]:

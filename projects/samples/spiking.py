@@ -9,11 +9,12 @@ from analysis.charts import Table
 from analysis.errors import UserError
 from projects.records import Entry, Property, Sample, replace
 from projects.samples.columns import WEIGHING_ENTRY, free_name
-from projects.samples.editing import counted, current_samples
+from projects.samples.editing import current_samples
 from projects.store import Project, Transaction
 from projects.tables import parse_number
 from projects.tables.numbers import number_text
 from projects.tables.reader import clean
+from projects.wording import counted
 
 NITROGEN_SHARE_OF_UREA = 0.466
 SOIL_FIELD, SOIL_MASS_FIELD, UREA_MASS_FIELD = "soil", "soil_mass_g", "urea_mass_g"

@@ -72,6 +72,27 @@ def test_the_user_may_overwrite_average_and_add(project, lab):
     assert (found["8"]["C"], found["9"]["C"], found["55"]["C"]) == (11, 11, 30) and "1" not in found
 
 
+@pytest.mark.parametrize("headers", ["Sample ID,Client's", "Row,Kennzahl"])
+def test_a_labs_running_numbers_are_not_taken_for_the_ids(project, lab, headers):
+    with project.edit("Fill") as edit:
+        edit.put(*(Sample(sample_id=str(number)) for number in range(20, 25)))
+    first = 21 if "ID" in headers else 20
+    text = f"{headers},C\n" + "".join(f"{first + at},{24 - at},1.{at}\n" for at in range(5))
+    with pytest.raises(UserError, match="could be in"):
+        lab(text)
+    import_lab(project, lab(text, id_column=headers.split(",")[1]), LabOptions())
+    assert values(project)["24"]["C"] == 1.0
+
+
+def test_duplicates_give_the_labs_own_error_and_conflicts_are_counted(project, lab):
+    plan = plan_lab(project, lab("id,N (%)\n007,1\n007,1.2\n8,2\n8,2.4\n9,3\n9,3\n"), LabOptions())
+    assert (
+        f"N: by 3 samples' duplicates, the lab's own error is {((0.04 + 0.16) / 6) ** 0.5:.3g} %."
+        in plan.notes
+    )
+    assert plan.summary() == "1 value for 3 samples; 2 conflicts left out."
+
+
 def test_an_exact_row_keeps_its_sample_from_a_loose_one(project, lab):
     plan = import_lab(project, lab("id,C\n007,2\n7,3\n"), LabOptions())
     assert plan.unmatched == 1 and values(project)["007"] == {"C": 2}

@@ -4,10 +4,14 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 
+from analysis.recipe import Recipe
 from analysis.spectra import Quantity
 from gui.modeling import calibrate_page
 from gui.robot import Robot
+from projects.calibrating import calibrate_project
+from projects.models import find_model, model_label, open_models, save_model
 from projects.recipes import load_recipe
+from projects.records import Property, replace
 from tests.gui.file_dialogs import give_path
 from tests.projects.filling import fill
 
@@ -71,6 +75,7 @@ def test_peak_areas_and_principal_components_are_shown_and_a_click_picks_everywh
 
 def test_calibrate_save_see_every_plot_and_export(robot, page, project, tmp_path):
     robot.click("edit-recipe")
+    robot.open_tab("Validation")
     robot.choose("method", "kennard-stone")
     robot.choose("report_by", "site")
     robot.click("calibrate")
@@ -96,10 +101,83 @@ def test_calibrate_save_see_every_plot_and_export(robot, page, project, tmp_path
         assert (tmp_path / name).exists()
     robot.choose_action("more-model", "Edit its recipe")
     assert page.isVisible() and page.editor.recipe.report_by == "site"
+    assert robot["recipe"].currentText() == "<b>clay</b>@1"
+
+
+def add_property(project, name):
+    with project.edit("Add") as edit:
+        edit.put(Property(name=name))
+        edit.put(
+            *(replace(each, values=each.values | {name: each.values["clay"] / 2}) for each in project.samples)
+        )
+
+
+def test_sites_stay_together_when_the_recipe_changes_and_a_changed_one_says_so(robot, page):
+    robot.click("edit-recipe")
+    robot.open_tab("Validation")
+    robot.choose("group_by", "site")
+    robot.choose("recipe", "auto")
+    assert page.editor.recipe.group_by == "site" and "Each site stays together" in page.description.text()
+    robot.open_tab("Regression")
+    robot.choose("regressor", "PLSR")
+    robot.click("calibrate")
+    used = Recipe.from_toml(page.model.recipe_toml)
+    assert (used.group_by, used.description) == ("site", "Changed from auto.")
+
+
+def test_the_property_stays_chosen_from_page_to_page_and_follows_a_saved_model(robot, page, project):
+    add_property(project, "pH")
+    robot.settle()
+    robot.choose("property", "pH")
+    robot.click("calibrate")
+    robot.fill("model-name", "acidity")
+    robot.click("save-model")
+    robot.open_tab("Compare")
+    assert robot["property"].currentText() == "pH"
+    robot.choose("property", "clay")
+    robot.open_tab("Saved models")
+    assert robot["saved-models"].table.rows[0][:3] == (
+        "acidity@1",
+        "pH",
+        page.model.evaluation.cross_validation.rmse,
+    )
+    robot.choose_action("more-model", "Edit its recipe")
+    robot.click("calibrate")
+    robot.click("save-model")
+    assert find_model(project, "acidity@2").property == "pH"
+
+
+def test_an_outlier_is_excluded_where_it_is_seen(robot, workspace, project):
+    assert not robot["exclude-picked"].isEnabled()
+    workspace.pick([project.samples.by("S3")[0].uuid])
+    robot.click("exclude-picked")
+    robot.fill("reason", "stone")
+    robot.click("ok")
+    assert [(each.sample_id, each.excluded) for each in project.samples if each.excluded] == [("S3", "stone")]
+
+
+def test_a_release_holds_the_newest_model_of_each_property(robot, project, tmp_path):
+    add_property(project, "pH")
+    for name in ("clay", "clay", "pH"):
+        save_model(project, calibrate_project(project, name, load_recipe("plsr")), name)
+    robot.open_tab("Saved models")
+    robot.click("release")
+    robot.click("ok")
+    give_path(robot, tmp_path / "spring.loam")
+    assert list(map(model_label, open_models(tmp_path / "spring.loam").models)) == ["clay@2", "pH@1"]
+    assert (tmp_path / "spring.pdf").exists()
+
+
+def test_a_double_click_does_not_stop_what_it_starts(robot, page, qtbot):
+    qtbot.mouseClick(robot["calibrate"], Qt.MouseButton.LeftButton)
+    qtbot.mouseDClick(robot["calibrate"], Qt.MouseButton.LeftButton)
+    robot.settle()
+    assert page.model
 
 
 def test_a_changed_recipe_is_saved_and_offered_again(robot, page):
     robot.click("edit-recipe")
+    robot.open_tab("Regression")
     robot.fill("components", "3")
     robot.click("save-recipe")
     give_path(robot, "mine")
@@ -127,4 +205,4 @@ def test_a_calibration_can_be_left_at_any_moment(
     else:
         workspace.open_project(tmp_path / "other.h5", create=True)
     workspace.settle()
-    assert page.model is None and page.calibrate_button.isEnabled() and not workspace.errors
+    assert page.model is None and page.calibrate_button.text() == "Calibrate" and not workspace.errors

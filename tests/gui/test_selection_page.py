@@ -1,6 +1,5 @@
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QInputDialog
 
 from gui.modeling.selection_page import SelectionPage
 from projects.models import find_model, load_model
@@ -15,17 +14,13 @@ def page(workspace, show):
     return show(SelectionPage(workspace))
 
 
-def test_it_waits_for_a_property(workspace, show):
+def test_it_asks_for_a_property(qtbot, workspace, show):
     page = show(SelectionPage(workspace))
-    assert not page.run_button.isEnabled()
-    add_potassium_soils(workspace.project)
-    workspace.settle()
-    assert page.run_button.isEnabled()
+    qtbot.mouseClick(page.run_button, LEFT)
+    assert workspace.errors == ["Add a property and its values in the Samples tab first."]
 
 
 def test_one_click_runs_all_four_and_any_can_be_saved(qtbot, workspace, page):
-    qtbot.mouseClick(page.options_button, LEFT)
-    workspace.settle()
     qtbot.keyClicks(page.form.editors["split_by"], "train")
     qtbot.mouseClick(page.run_button, LEFT)
     workspace.settle()
@@ -39,8 +34,7 @@ def test_one_click_runs_all_four_and_any_can_be_saved(qtbot, workspace, page):
         for _ in range(view.choice.count()):
             qtbot.keyClick(view.choice, Qt.Key.Key_Down)
     assert page.shared.plot.chart.title == "Mean spectra by grade"
-    qtbot.mouseClick(page.save_button, LEFT)
-    qtbot.keyClick(page.findChild(QInputDialog), Qt.Key.Key_Return)
+    qtbot.mouseClick(page.saving.save_button, LEFT)
     workspace.settle()
     assert "cars" in load_model(workspace.project, find_model(workspace.project, "K cars-plsr")).recipe_toml
     assert not workspace.errors
@@ -48,7 +42,7 @@ def test_one_click_runs_all_four_and_any_can_be_saved(qtbot, workspace, page):
 
 def test_cancel_leaves_no_result(qtbot, workspace, page):
     qtbot.mouseClick(page.run_button, LEFT)
-    assert page.run_button.text() == "Cancel"
+    assert page.run_button.text() == "Stop"
     qtbot.mouseClick(page.run_button, LEFT)
     workspace.settle()
     assert (page.study, page.run_button.text(), workspace.errors) == (None, "Select bands", [])

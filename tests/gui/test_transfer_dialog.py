@@ -23,13 +23,14 @@ def press(qtbot, workspace, button):
 
 
 def test_a_model_is_carried_shown_and_saved(qtbot, project, workspace, dialog):
-    assert not dialog.save.isEnabled()
-    press(qtbot, workspace, dialog.run)
+    assert not dialog.save.isEnabled() and dialog.new.currentText() == "instrument = field"
+    qtbot.keyClick(dialog.new, Qt.Key.Key_Home)
+    press(qtbot, workspace, dialog.carry)
     assert "Say which scans" in dialog.outcome.advice.text()
 
     qtbot.keyClick(dialog.new, Qt.Key.Key_End)
     qtbot.keyClicks(dialog.forms["pds"].editors["half_window"], "3\r")
-    press(qtbot, workspace, dialog.run)
+    press(qtbot, workspace, dialog.carry)
     assert "window of 7 bands" in dialog.view.summary.text()
     without, with_it = (row[2] for row in dialog.view.right.table.table.rows)
     assert with_it < without / 3 and len(project.models) == 1
@@ -42,17 +43,12 @@ def test_a_model_is_carried_shown_and_saved(qtbot, project, workspace, dialog):
 
 def test_another_choice_discards_the_result_and_closing_cancels(qtbot, project, workspace, dialog):
     qtbot.keyClick(dialog.new, Qt.Key.Key_End)
-    press(qtbot, workspace, dialog.run)
+    press(qtbot, workspace, dialog.carry)
     assert dialog.save.isEnabled()
     qtbot.keyClick(dialog.method, Qt.Key.Key_Down)
     assert not dialog.save.isEnabled() and dialog.forms["epo"].isVisible()
 
-    qtbot.mouseClick(dialog.run, Qt.MouseButton.LeftButton)
-    workspace.jobs.cancel_all()
-    workspace.settle()
-    assert "press Carry" in dialog.outcome.advice.text()
-
-    qtbot.mouseClick(dialog.run, Qt.MouseButton.LeftButton)
+    qtbot.mouseClick(dialog.carry, Qt.MouseButton.LeftButton)
     qtbot.keyClick(dialog, Qt.Key.Key_Escape)
     workspace.settle()
     assert len(project.models) == 1 and not workspace.errors

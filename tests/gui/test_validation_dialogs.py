@@ -23,6 +23,9 @@ def test_only_a_justified_correction_is_offered(workspace, project):
     QTest.keyClick(dialog.only, Qt.Key.Key_Return)
     workspace.settle()
     assert dialog.validation.statistics.n == 30 and not dialog.corrections[Correction.SLOPE].isEnabled()
+    QTest.keyClicks(dialog.lab_error, "0,2\r")
+    workspace.settle()
+    assert ("Lab's own error", 0.2, "", "") in dialog.statistics.table.rows
     click(dialog.corrections[Correction.BIAS])
     workspace.settle()
     assert [each.version for each in workspace.chosen_models] == [2]

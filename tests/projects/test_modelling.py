@@ -7,7 +7,7 @@ from analysis.errors import UserError
 from analysis.frozen import thaw
 from analysis.spectra import Axis, Quantity
 from projects import records
-from projects.calibrating import calibrate_project
+from projects.calibrating import calibrate_project, dataset_with_library
 from projects.datasets import dataset
 from projects.models import (
     delete_model,
@@ -82,6 +82,13 @@ def test_a_library_only_ever_calibrates_and_must_have_the_same_unit(project, ref
     assert found.test.rmse < 0.5 * reference.y.std()
     with pytest.raises(UserError, match="same unit"):
         calibrate_project(project, "clay", recipe.changed(library=str(tmp_path / "g_kg.h5")))
+
+
+def test_a_soil_that_the_library_has_under_another_id_does_not_predict_itself(project, reference, tmp_path):
+    fill(project, reference.spectra.rows(slice(10, 30)), reference.y[10:30].round(1))
+    with Project.open(tmp_path / "library.h5", create=True) as library:
+        fill(library, reference.spectra, reference.y)
+    assert dataset_with_library(project, "clay", {}, str(library.path)).library_count == 40
 
 
 def test_versions_count_up_and_a_number_is_never_given_twice(project, reference):

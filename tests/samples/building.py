@@ -29,7 +29,7 @@ def named(project, sample_id):
     return sample
 
 
-def add_soils(project, batch, count, seed, *, offset=0.0, gain=1.0, rescan=False):
+def add_soils(project, batch, count, seed, *, offset=0.0, gain=1.0, rescan=False, **scan):
     """Soils whose absorbance follows their carbon. The lab reports offset + gain · carbon."""
     random = np.random.default_rng(seed)
     carbon = random.uniform(5, 25, count)
@@ -48,7 +48,11 @@ def add_soils(project, batch, count, seed, *, offset=0.0, gain=1.0, rescan=False
         else Sample(sample_id=f"{batch}-{number}", values={"carbon": float(value)}, fields={"batch": batch})
         for number, value in enumerate(reported)
     ]
-    scans = [Scan(sample=sample.uuid, quantity=Quantity.REFLECTANCE) for sample in samples for _ in range(2)]
+    scans = [
+        Scan(sample=sample.uuid, quantity=Quantity.REFLECTANCE, **scan)
+        for sample in samples
+        for _ in range(2)
+    ]
     with project.edit("Import") as edit:
         edit.put(*(project.properties.by("carbon") or [Property(name="carbon", unit="g/kg")]), *samples)
         edit.add_scans(scans, Spectra(10**-absorbance, AXIS, Quantity.REFLECTANCE))

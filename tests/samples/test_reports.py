@@ -1,3 +1,4 @@
+import hashlib
 import io
 
 import pytest
@@ -15,7 +16,7 @@ from projects.recipes import load_recipe
 from projects.records import replace
 from projects.reports.batch import write_batch_report
 from projects.reports.calibration import write_calibration_report
-from projects.samples import editing
+from projects.samples import columns, editing
 from projects.store import Project
 from projects.tracing import trace
 from tests.samples.building import add_soils, calibrated, named
@@ -109,6 +110,26 @@ def test_the_calibration_report_has_the_models_own_numbers(project, tmp_path):
         "Calibrated range",
     ):
         assert expected in text
+
+
+def test_a_report_says_why_it_has_no_validation(project, tmp_path):
+    saved = calibrated(project)
+    columns.change_property(project, "carbon", "carbon", "%", "")
+    write_calibration_report(project, saved, path := tmp_path / "model.pdf")
+    assert "None is included. carbon@1 predicts in g/kg" in text_of(path)
+
+
+def test_a_release_report_vouches_for_its_file_and_replaces_no_strangers(project, loamlight, tmp_path):
+    saved = calibrated(project)
+    save_model(project, load_model(project, saved), "second")
+    add_soils(project, "new", 22, seed=1, offset=-2)
+    arguments = ("release", project.path, "--model", "carbon", "--model", "second", "--out")
+    loamlight(*arguments, "v4.loam")
+    text = text_of(tmp_path / "v4.pdf")
+    assert hashlib.sha256((tmp_path / "v4.loam").read_bytes()).hexdigest() in text
+    assert text.count("Failed") == 2 and "Model second, version 1" in text
+    (tmp_path / "thesis.pdf").write_text("mine")
+    assert "would replace" in loamlight(*arguments, "thesis.loam", ok=False).stderr
 
 
 def test_the_command_writes_a_pdf_and_nothing_else(project, loamlight, tmp_path):

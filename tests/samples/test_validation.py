@@ -7,16 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analysis.errors import UserError
+from analysis.spectra import Axis
 from analysis.validation import Statistics, bias_limit, sep_limit, slope_t, t_limit
 from projects import validation_exhibits as exhibits
-from projects.models import export_models, import_models, load_model, open_models
+from projects.models import export_models, find_model, import_models, load_model, open_models
 from projects.predicting import record_results
 from projects.records import replace
 from projects.samples import columns, editing
 from projects.store import Project
 from projects.tracing import trace
 from projects.validating import Correction, correct, validate
-from tests.samples.building import add_soils, calibrated, named
+from tests.samples.building import add_soils, calibrated, named, scanned
 
 
 def test_the_published_check_values():
@@ -97,6 +98,52 @@ def test_a_correction_is_a_new_version_that_is_judged_on_other_samples(project, 
     before, corrected = record_results(project, [saved, new], [project.scans.by(later[0].uuid)])
     assert corrected.uncorrected == before.value != corrected.value
     assert trace(project, corrected).agrees
+
+
+def test_a_correction_on_other_scans_never_becomes_the_next_version_for_the_old_kind(project):
+    saved = calibrated(project)
+    add_soils(project, "wet", 25, seed=1, offset=-2, fields={"state": "moist"})
+    add_soils(project, "dry", 10, seed=2)
+    with pytest.raises(UserError, match="differ in state"):
+        correct(project, validate(project, saved), Correction.BIAS)
+    new = correct(project, validate(project, saved, {"state": "moist"}), Correction.BIAS)
+    assert (new.name, load_model(project, new).conditions) == ("carbon (moist)", {"state": "moist"})
+    assert find_model(project, "carbon") == saved
+
+
+def test_a_test_set_is_known_when_renamed_and_is_not_another_labs_namesakes(project, tmp_path):
+    saved = calibrated(project, split={"method": "random", "test_fraction": 0.25})
+    for sample in list(project.samples):
+        editing.rename_sample(project, sample.uuid, f"2026/{sample.sample_id}", "new scheme")
+    assert validate(project, saved).is_test_set
+    export_models(project, [saved], tmp_path / "carbon.loam")
+    with Project.open(tmp_path / "other.h5", create=True) as other:
+        add_soils(other, "cal", 40, seed=1)
+        assert (
+            validate(other, *import_models(other, open_models(tmp_path / "carbon.loam"))).statistics.n == 40
+        )
+
+
+def test_scans_that_the_model_cannot_read_do_not_stop_a_validation(project):
+    saved = calibrated(project)
+    add_soils(project, "new", 5, seed=1)
+    scanned(project, "visible", axis=Axis(np.arange(400.0, 700)), values={"carbon": 9.0})
+    assert validate(project, saved).statistics.n == 5
+
+
+def test_the_labs_own_error_is_kept_and_set_against_sep(project):
+    saved = calibrated(project)
+    add_soils(project, "new", 20, seed=1)
+    columns.set_lab_error(project, "carbon", 0.2)
+    columns.change_property(project, "carbon", "SOC", "g/kg", "")
+    rows = {
+        row[0]: row[1]
+        for row in exhibits.statistics_table(validate(project, project.models[saved.uuid])).rows
+    }
+    assert rows["SEP as a multiple of it"] == pytest.approx(rows["SEP"] / 0.2)
+    assert np.hypot(rows["SEP without it"], 0.2) == pytest.approx(rows["SEP"])
+    with pytest.raises(UserError, match="above 0"):
+        columns.set_lab_error(project, "SOC", 0)
 
 
 def test_residuals_by_a_field_find_the_batch_that_is_off(project):
