@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 from analysis.progress import Progress
@@ -31,6 +32,8 @@ def _serve(lifeline: Any) -> None:
 
     threading.Thread(target=end_with_parent, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, which then stops its workers.
+    # A window on Windows has no standard error, and loky's workers die without one.
+    sys.stderr = sys.stderr or Path(os.devnull).open("w")  # noqa: SIM115
     if sys.platform != "win32":
         os.nice(5)  # The bench comes first.
 
