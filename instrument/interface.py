@@ -17,6 +17,8 @@ from analysis.settings import Settings
 from analysis.spectra import Axis, Floats, Quantity
 from instrument.host import Arrival, Host
 
+USB = "USB"  # As a port: the one unit of its make that is plugged in.
+
 
 class Disconnected(UserError):
     """The link is lost. The program closes the driver, drops its references and offers to reconnect."""
@@ -72,6 +74,16 @@ class ScanSettings(Settings):
     """Every field needs a default. Any change makes the dark and white invalid."""
 
     averages: int = Field(4, ge=1, le=1000, title="Averaging", description="Readings averaged in a scan.")
+
+    @property
+    def exposure(self) -> float:
+        """What the counts above dark are proportional to, so that whites at any exposure can be compared."""
+        return dict(self).get("integration_time_ms", 1.0)
+
+    @property
+    def optics(self) -> str:
+        """The settings that change the counts in other ways. Only whites that share them are compared."""
+        return ""
 
 
 S = TypeVar("S", bound=Settings)

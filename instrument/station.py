@@ -15,12 +15,21 @@ from instrument.referencing import Certificate, Exposure, References, change_bet
 SATURATED_SHARE = 0.98
 # A white with less than this share of the last one's light is taken for a soil left under the probe.
 LEAST_SHARE_OF_LAST_WHITE = 0.8
+REFERENCE_SCANS, REFERENCE_S = 8, 3.0
 STABLE_CHANGE, STABLE_OVER_S = 0.002, 60.0
 
 
 class LitDark(UserError):
     def __init__(self) -> None:
         super().__init__("The dark looks lit. Cap the probe or block the light, then take the dark again.")
+
+
+class DimWhite(UserError):
+    def __init__(self, share: float) -> None:
+        super().__init__(
+            f"The white looks dark: {share:.0%} of the panel's last reading. Is a soil under the probe? "
+            "Put the clean panel there, unless the light has changed."
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +56,8 @@ class Station:
         self.connected_s = self.host.clock.now_s()
         self.temperature_c: float | None = None
         self.is_stable = False  # Whether the last two whites show that the lamp has settled.
+        # The last white's mean signal for each unit of exposure. It may be set from an earlier day's.
+        self.last_level: float | None = None
         self._last_white: References | None = None  # Outlives a new dark, but not new settings.
         self._expected_peak = 0.0
         self._last_counts: Floats | None = None
@@ -64,7 +75,7 @@ class Station:
 
     def _configure(self, settings: ScanSettings) -> None:
         self.dark = self.references = self._last_white = None
-        self._expected_peak = 0.0
+        self._expected_peak, self.last_level = 0.0, None
         self._configured = False
         self.driver.configure(settings)
         self.description = self.driver.describe()
@@ -126,6 +137,16 @@ class Station:
         now_s = self.host.clock.now_s()
         return Exposure(mean, reading.gain, now_s, saturated, reading.temperature_c, reading.notes)
 
+    def _expose_reference(self) -> Exposure:
+        """Several scans' worth, as time allows: its noise becomes a fixed pattern in every later sample."""
+        start_s, parts = self.host.clock.now_s(), [self.expose()]
+        while len(parts) < REFERENCE_SCANS and not parts[-1].saturated:
+            if (parts[-1].time_s - start_s) * (1 + 1 / len(parts)) > REFERENCE_S:
+                break
+            parts.append(self.expose())
+        last = parts[-1]
+        return replace(last, counts=np.mean([part.counts / part.gain for part in parts], axis=0) * last.gain)
+
     def _is_saturated(self, counts: Floats) -> bool:
         """A pixel that is stuck at full scale does not count. Only the dark shows which those are."""
         limit = SATURATED_SHARE * (self.description.full_scale or np.inf)
@@ -144,11 +165,11 @@ class Station:
 
     def _expose_dark(self) -> Exposure:
         if self.driver.dark is Dark.BY_HAND:
-            return self.expose()
+            return self._expose_reference()
         self._restore_settings()
         try:
             self.driver.set_light(False)
-            return self.expose()
+            return self._expose_reference()
         finally:
             with self.host.uninterrupted():
                 self.driver.set_light(True)
@@ -160,19 +181,22 @@ class Station:
     def needs_dark(self) -> bool:
         return self.driver.dark is Dark.BY_HAND and self.dark is None
 
-    def take_white(self) -> float | None:
+    def take_white(self, light_changed: bool = False) -> float | None:
         """Returns its change from the last white at these settings, as a fraction."""
         if self.needs_dark:
             raise UserError("Take the dark first.")
         if self.driver.dark is Dark.AUTOMATIC:
             fresh = self._expose_dark()
-            # A unit that turns out to have no shutter goes on with the dark that was taken capped.
-            self.dark = self.dark if self._looks_lit(fresh) else fresh
-            if self.dark is None:
+            if not self._looks_lit(fresh):
+                self.dark = fresh
+            elif self.dark is None or self.references:  # With no shutter, each white needs a capped dark.
                 raise LitDark
-        white = self.expose()
+        white = self._expose_reference()
         new = References(white, self.dark, self.description.dark_bands, self.description.nonlinearity)
         self._check_white(new)
+        level = float(new.white_signal[: new.dark_bands].mean()) / self.settings.exposure
+        if not light_changed:
+            self._check_level(white, level)
         new = replace(new, panel=self._panel(self.certificate))
         change = None
         if last := self._last_white:
@@ -180,6 +204,7 @@ class Station:
             if white.time_s - last.white.time_s >= STABLE_OVER_S:
                 self.is_stable = change <= STABLE_CHANGE
         self.references = self._last_white = new
+        self.last_level = level
         return change
 
     def _check_white(self, new: References) -> None:
@@ -193,16 +218,15 @@ class Station:
         if new.dark_follows_the_lamp():
             self.dark = self.references = None
             raise LitDark
-        if self._last_white:
-            bands = self._last_white.quiet
-            share = float(np.median(new.white_signal[bands] / self._last_white.white_signal[bands]))
+
+    def _check_level(self, white: Exposure, level: float) -> None:
+        """One spectrum cannot tell a soil from the panel. Only an earlier reading of the panel can."""
+        if self.last_level:
+            share = level / self.last_level
         else:
-            share = peak_counts(new.white.counts) / new.white.gain / (self._expected_peak or 1e-30)
+            share = peak_counts(white.counts) / white.gain / (self._expected_peak or 1e-30)
         if share < LEAST_SHARE_OF_LAST_WHITE:
-            raise UserError(
-                f"The white looks dark: {share:.0%} of the panel's last reading. Put the white panel under "
-                "the probe. If the light has really changed, connect again."
-            )
+            raise DimWhite(share)
 
     def _panel(self, certificate: Certificate | None) -> Floats | float:
         if certificate is None or self.description.quantity is not Quantity.REFLECTANCE:

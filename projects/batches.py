@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from datetime import date
 
+from analysis.domain import Verdict
 from analysis.errors import UserError
 from analysis.run_rules import Control
 from projects.acquiring.checks import Run, checks, runs, scans_in_doubt
 from projects.acquiring.raw import drifted_whites
 from projects.datasets import scan_conditions
+from projects.lims import latest_results
 from projects.records import Result, Scan
 from projects.store import Project
 
@@ -38,6 +40,19 @@ def results_of_day(project: Project, day: str = "") -> list[Result]:
     if not latest:
         raise UserError(f"No result was stored on {day}. The last is from {results[-1].time[:10]}.")
     return list(latest.values())
+
+
+def for_wet_chemistry(project: Project) -> list[Result]:
+    """The latest results that lie outside the calibration, where the laboratory has given no value yet."""
+    standards = {check.sample for check in checks(project)}
+    return [
+        result
+        for sample, latest in latest_results(project).items()
+        for name, (result, _) in latest.items()
+        if result.verdict == Verdict.OUTSIDE
+        and sample not in standards
+        and name not in project.samples[sample].values
+    ]
 
 
 def quality_control(project: Project, scans: Sequence[Scan]) -> tuple[list[Run], dict[str, str]]:

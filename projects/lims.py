@@ -96,7 +96,7 @@ def _moment(result: Result) -> datetime:
     return datetime.fromisoformat(result.time or "2000-01-01").astimezone()
 
 
-def _latest(project: Project, since: date | None) -> dict[str, Latest]:
+def latest_results(project: Project, since: date | None = None) -> dict[str, Latest]:
     """Each sample's newest result for each property. What was excluded since does not go to a customer."""
     latest: dict[str, Latest] = defaultdict(dict)
     for result in sorted(project.results, key=_moment):
@@ -140,7 +140,7 @@ def _cell(
 
 def results_table(project: Project, layout: Layout, since: date | None = None) -> Table:
     check_layout(project, layout)
-    latest = _latest(project, since)
+    latest = latest_results(project, since)
     rows = tuple(
         tuple(_cell(project, project.samples[uuid], own, column.source, layout) for column in layout.columns)
         for uuid, own in latest.items()

@@ -1,6 +1,7 @@
 """Predictions for a project's samples, and the table of stored results."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -10,10 +11,11 @@ from analysis.domain import Verdict
 from analysis.errors import UserError
 from analysis.model import Model, Prediction
 from analysis.progress import SILENT, Progress
+from projects.acquiring.place import STATE_FIELD
 from projects.datasets import mean_spectra, replicate_scans, scan_conditions
 from projects.models import load_model, model_label
 from projects.records import Result, Sample, SavedModel, Scan, now, short_time
-from projects.replicates import same_text
+from projects.replicates import ANY, same_text
 from projects.store import Project
 
 if TYPE_CHECKING:
@@ -34,21 +36,36 @@ RESULT_HEADERS = (
 SAMPLES_PER_PASS = 200
 
 
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.casefold()))
+
+
+def _fits(name: str, value: str, expected: str) -> bool:
+    if name.casefold() != STATE_FIELD:
+        return expected == ANY or same_text(value, expected)
+    # A table's "moist" is the bench's "field_moist".
+    return expected == ANY or _words(value) <= _words(expected) or _words(expected) <= _words(value)
+
+
 def under_conditions(prediction: Prediction, model: Model, conditions: dict[str, str]) -> Prediction:
     """A scan marked as moist is never "ok" for a model of dry soil, however ordinary it looks."""
     own = {name.casefold(): value for name, value in conditions.items()}
-    for name, expected in model.conditions.items():
-        if (value := own.get(name.casefold())) and not same_text(value, expected):
-            reason = (
-                f"{prediction.reason} The model was built on {name} {expected}, and this is {value}.".strip()
-            )
-            # Another unit of the same make often serves, and the spectrum itself shows when it does not.
-            # But a model that was carried to one instrument would distort any other's spectra.
-            doubt = prediction.verdict is Verdict.OK and (name != "instrument" or bool(model.front))
-            prediction = replace(
-                prediction, verdict=Verdict.CHECK if doubt else prediction.verdict, reason=reason
-            )
-    return prediction
+    doubts = {
+        name: f"The model was built on {name} {expected}, and this is {value}."
+        for name, expected in model.conditions.items()
+        if (value := own.get(name.casefold())) and not _fits(name, value, expected)
+    }
+    # Dry soil seldom says that it is dry.
+    is_unstated = STATE_FIELD not in map(str.casefold, model.conditions)
+    if is_unstated and _words(own.get(STATE_FIELD, "")) & {"moist", "wet"}:
+        doubts[STATE_FIELD] = "This soil is moist, but the model is for dry soil."
+    # Another unit of the same make often serves, and the spectrum itself shows when it does not.
+    # But a model that was carried to one instrument would distort any other's spectra.
+    is_doubtful = any(name != "instrument" or model.front for name in doubts)
+    verdict = Verdict.CHECK if is_doubtful and prediction.verdict is Verdict.OK else prediction.verdict
+    return replace(
+        prediction, verdict=verdict, reason=" ".join([*doubts.values(), prediction.reason]).strip()
+    )
 
 
 def predict_scans(
@@ -187,8 +204,10 @@ def results_for_reading(project: Project, results: Iterable[Result]) -> Table:
     rows = []
     for found in results:
         sample, saved = project.samples[found.sample], project.models[found.model]
-        numbers = found.value, found.lower, found.upper, saved.unit
-        about = found.verdict, model_label(saved), short_time(found.time), found.reason
+        numbers: Iterable[float | None] = (None,) * 3
+        if found.value is not None and found.lower is not None and found.upper is not None:
+            numbers = map(float, rounded(found.value, found.lower, found.upper))
+        about = saved.unit, found.verdict, model_label(saved), short_time(found.time), found.reason
         rows.append((sample.sample_id, saved.property, *numbers, *about))
     headers = "Sample", "Property", "Value", "Lower", "Upper", "Unit", "Verdict", "Model", "Time", "Note"
     return Table("Results", headers, tuple(rows))

@@ -60,14 +60,18 @@ def acquire(
     setting: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="An instrument setting. May be repeated.")
     ] = None,
-    state: Annotated[str, typer.Option(help="The moisture state, such as field_moist.")] = "",
+    state: Annotated[str, typer.Option(help="The moisture state: air_dry, field_moist or oven_dry.")] = "",
     operator: Annotated[str, typer.Option(help="Who measures.")] = "",
+    light_changed: Annotated[
+        bool, typer.Option("--light-changed", help="Accept a first white far darker than the project's last.")
+    ] = False,
     traffic_log: Annotated[Path | None, typer.Option(help="Log the instrument's traffic here.")] = None,
 ) -> None:
     """Take the references and measure samples. A missing project is created."""
     from instrument.catalogue import driver_named
     from instrument.host import Clock, Host, SimulatedClock
     from instrument.simulator.spectrometer import SimulatedSpectrometer
+    from instrument.station import DimWhite
     from projects.acquiring.bench import Bench, Request
     from projects.acquiring.checks import is_check_sample
     from projects.acquiring.outcome import result_text
@@ -98,12 +102,17 @@ def acquire(
         bench.work_in(project)
         try:
             bench.connect(driver, port, settings)
-            for scans in Series(bench, (lambda text: None) if simulated else _ask, note).measure(requests):
+            series = Series(bench, (lambda text: None) if simulated else _ask, note)
+            if bench.station:
+                series.take_references(light_changed)
+            for scans in series.measure(requests):
                 print(
                     f"saved {project.samples[scans[0].sample].sample_id} ({counted(len(scans), 'scan')})",
                     flush=True,
                 )
                 for result in record_results(project, models, [scans]):
                     print(f"  {result_text(project, result)}. {result.reason}".rstrip(), flush=True)
+        except DimWhite as error:
+            raise UserError(f"{error} If it has, add --light-changed.") from None
         finally:
             bench.disconnect()

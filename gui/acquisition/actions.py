@@ -3,16 +3,16 @@
 from collections.abc import Callable
 
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QLabel, QMenu, QWidget
 
 from analysis.errors import UserError
-from gui.acquisition.dialogs import ask_certificate, ask_right_id, ask_worklist
+from gui.acquisition.dialogs import ask_certificate, ask_operator, ask_right_id, ask_worklist
 from gui.acquisition.instrument_box import InstrumentBox
 from gui.acquisition.link import BenchLink
 from gui.acquisition.sample_box import SampleBox
 from gui.dialogs import FormDialog
 from gui.forms import SettingsForm
-from gui.widgets import ask_text, label, menu_text
+from gui.widgets import label, menu_text
 from gui.workspace import Workspace
 from instrument.referencing import Certificate
 from projects.acquiring.certificates import certificate_in_use
@@ -33,11 +33,13 @@ class BenchMenu(QMenu):
         super().__init__(panel)
         self._panel, self._workspace, self._link = panel, workspace, link
         self._instrument, self._samples = instrument, samples
-        self._add("Add to the worklist…", "Ctrl+L", lambda: ask_worklist(panel, workspace, self._tell))
+        self._add(
+            "Add to the worklist or site list…", "Ctrl+L", lambda: ask_worklist(panel, workspace, self._tell)
+        )
         self._add("Skip this sample", "Ctrl+J", samples.skip)
         self._add("Rename the last sample…", "Ctrl+M", self._rename)
         self._add("Check samples…", "Ctrl+K", self._show_checks)
-        self._operator = self._add("Operator…", "Ctrl+U", self._ask_operator)
+        self._operator = self._add("Operator…", "Ctrl+U", lambda: ask_operator(panel, workspace, self._tell))
         self.addSeparator()
         self.in_field = self.addAction("In the field: site, depth, coordinates")
         self._add("Settings…", "", self._show_settings)
@@ -80,15 +82,6 @@ class BenchMenu(QMenu):
 
         ChecksDialog(self._panel, self._workspace).open()
 
-    def _ask_operator(self) -> None:
-        def choose(name: str) -> None:
-            if name := name.strip():
-                self._workspace.project.operator = name
-                set_preference("operator", name)
-                self._tell(f"{name} is the operator.")
-
-        ask_text(self._panel, "Operator", "Who is measuring?", choose, self._workspace.project.operator)
-
     def _set_in_field(self, in_field: bool) -> None:
         set_preference("in_field", in_field)
         self._samples.place.set_in_field(in_field)
@@ -108,11 +101,15 @@ class BenchMenu(QMenu):
             if settings.value != before:
                 self._instrument.change_settings(settings.value, before)
 
-        intro = f"Limits {'in the field' if in_field else 'at the bench'}"
+        intro = f"These limits hold {'in the field' if in_field else 'at the bench'}, on this computer."
         own = label(self._instrument.driver.label(), "heading"), settings
         dialog = FormDialog(
             self._panel, self._workspace, "Settings", intro, self._link.rules, act, "Apply", *own
         )
+        titles = [*dialog.form.findChildren(QLabel), *settings.findChildren(QLabel)]
+        width_px = max(title.sizeHint().width() for title in titles)
+        for title in titles:  # So that the two forms line up.
+            title.setMinimumWidth(width_px)
         dialog.accepted.connect(apply)
         dialog.open()
 

@@ -1,14 +1,14 @@
 """Check samples: their limits, and their control charts."""
 
 from pydantic import Field
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QFormLayout, QWidget
 
 from analysis.charts import Exhibit
 from analysis.progress import Progress
 from analysis.settings import Settings
 from gui.dialogs import Dialog, FormDialog
 from gui.plots.exhibits_view import ExhibitsView
-from gui.widgets import ComboBox, OrEmpty, button, column, label, row
+from gui.widgets import ComboBox, OrEmpty, button, column, row
 from gui.workspace import Workspace
 from projects.acquiring import checks
 from projects.acquiring.checks import Check
@@ -46,8 +46,11 @@ def ask_limits(parent: QWidget, workspace: Workspace, check: Check | None) -> No
         checks.set_check(project, got.check_id, chosen[0], got.target, got.warning, got.action)
 
     intro = "For a model, the suggested limits are two and three times its error on unseen samples."
-    watch = row(label("Watch"), (choice, 1))
-    dialog = FormDialog(parent, workspace, "Check sample", intro, limits, save, "Save", watch)
+    dialog = FormDialog(parent, workspace, "Check sample", intro, limits, save, "Save")
+    lines = dialog.form.layout()
+    assert isinstance(lines, QFormLayout)
+    lines.insertRow(1, "Watch", choice)
+    dialog.setTabOrder(dialog.form.editors["check_id"], choice)
     dialog.form.editors["check_id"].setEnabled(check is None)
     choice.currentIndexChanged.connect(suggest)
     if check is None:
@@ -60,11 +63,11 @@ class ChecksDialog(Dialog):
         super().__init__(parent, workspace, "Check samples")
         self.choice, self.exhibits = ComboBox("check"), ExhibitsView()
         self._area = OrEmpty(self.exhibits)
-        add = button("Add…", lambda: ask_limits(self, workspace, None), name="add_check")
+        add = button("Add a check…", lambda: ask_limits(self, workspace, None), name="add_check")
         limits = button("Limits…", lambda: ask_limits(self, workspace, self._chosen), name="check_limits")
         remove = button("Remove", self._remove, name="remove_check")
         self._for_chosen = self.choice, limits, remove
-        top, close = row((self.choice, 1), add, limits, remove), row(None, button("Close", self.reject))
+        top, close = row((self.choice, 1), limits, remove, add), row(None, button("Close", self.reject))
         self.setLayout(column(top, (self._area, 1), self.message, close, margin=12))
         self.resize(820, 520)
         self._is_closed = False

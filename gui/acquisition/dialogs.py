@@ -8,6 +8,7 @@ from pydantic import Field
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from analysis.charts import Table
+from analysis.errors import UserError
 from analysis.settings import Settings
 from gui.dialogs import Dialog, FormDialog
 from gui.plots.table_view import TableView
@@ -16,6 +17,7 @@ from gui.workspace import Workspace
 from instrument.referencing import Certificate
 from projects.acquiring.certificates import read_certificate
 from projects.acquiring.worklist import add_worklist, read_worklist, tidy_id, typed_worklist
+from projects.preferences import set_preference
 from projects.samples.editing import required_reason
 
 TABLE_FILES = "Tables (*.csv *.txt *.tsv *.xlsx *.xls);;All files (*)"
@@ -29,6 +31,32 @@ class _Renaming(Settings):
 class _Panel(Settings):
     serial: str = Field("", title="Panel's serial number")
     date: str = Field("", title="Certificate's date")
+
+
+class _Operator(Settings):
+    operator: str = Field("", title="Name")
+
+
+def ask_operator(parent: QWidget, workspace: Workspace, tell: Callable[[str], object]) -> None:
+    project = workspace.project
+
+    def act(got: _Operator) -> None:
+        if not got.operator:
+            raise UserError("Type the name of whoever is measuring.")
+        project.operator = got.operator
+
+    def chosen() -> None:
+        set_preference("operator", project.operator)
+        tell(f"The operator is {project.operator}.")
+
+    intro = "Who is measuring? The name is stored with every scan, result and edit."
+    dialog = FormDialog(
+        parent, workspace, "Operator", intro, _Operator(operator=project.operator), act, "Use it"
+    )
+    dialog.accepted.connect(chosen)
+    dialog.open()
+    for name in dialog.form.findChildren(QLineEdit):
+        name.selectAll()
 
 
 def ask_right_id(
@@ -75,7 +103,10 @@ def ask_worklist(parent: QWidget, workspace: Workspace, tell: Callable[[str], ob
     table = button(
         "Load a table…", lambda: ask_open_paths(dialog, "Worklist", TABLE_FILES, load), name="load_table"
     )
-    intro = "Type, paste or scan one sample ID on each line. They are offered in this order."
+    intro = (
+        "Type, paste or scan one sample ID on each line. They are offered in this order. "
+        "Or load a table: of samples, or of sites with their latitude and longitude."
+    )
     dialog = FormDialog(
         parent, workspace, "Add to the worklist", intro, Settings(), act, "Add", (text, 1), row(table, None)
     )

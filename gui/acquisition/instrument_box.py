@@ -12,7 +12,7 @@ from gui.forms import SettingsForm
 from gui.widgets import ComboBox, button, column, holding, label, row, set_role
 from gui.workspace import Workspace
 from instrument.catalogue import DRIVERS
-from instrument.interface import Instrument, Port, PortKind
+from instrument.interface import USB, Instrument, Port, PortKind
 from projects.acquiring.bench import Bench
 from projects.acquiring.status import Next
 from projects.acquiring.worker import Report
@@ -20,6 +20,7 @@ from projects.preferences import preference, set_preference
 
 # These stay in view. A driver's other settings are in the Settings dialog.
 EVERYDAY_SETTINGS = ("integration_time_ms", "averages")
+PORT_HINTS = {PortKind.DEVICE: "Choose from the list", PortKind.ADDRESS: "As in the maker's software"}
 
 
 class InstrumentBox(QWidget):
@@ -99,6 +100,8 @@ class InstrumentBox(QWidget):
         self._find.setText("Browse…" if kind is PortKind.FOLDER else "Refresh")
         self._find.setVisible(kind is not PortKind.ADDRESS)
         self.port.clear()
+        if line := self.port.lineEdit():
+            line.setPlaceholderText(PORT_HINTS.get(kind, ""))
         self.port.setEditText(preference(f"port of {driver.name}", ""))
         if kind is PortKind.DEVICE:
             self._find_port()
@@ -118,7 +121,8 @@ class InstrumentBox(QWidget):
             if driver is self.driver:
                 typed = self.port.currentText()
                 self.port.set_choices({f"{port.address}  {port.description}": port.address for port in ports})
-                self.port.setEditText(typed or (ports[0].address if len(ports) == 1 else ""))
+                # A serial port may be anyone's, so it is never chosen unasked.
+                self.port.setEditText(typed or next((USB for port in ports if port.address == USB), ""))
 
         self._workspace.jobs.start("", lambda progress: driver.list_ports(), listed, key="ports")
 

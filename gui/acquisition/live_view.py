@@ -10,12 +10,14 @@ from gui.plots.spectra_plot import SpectraPlot
 from gui.widgets import ComboBox, OrEmpty, tip_text
 from gui.workspace import Workspace
 from instrument.station import Frame
+from instrument.steadying import SteadyMean
 from projects.acquiring.status import Next
 from projects.acquiring.worker import Report
 
 COUNTS = "Raw counts"
-FIRST_ADVICE = "Choose an instrument, and press Connect. The simulator needs no hardware."
-LEAST_HEIGHT_PX = 150
+FIRST_ADVICE = "Choose an instrument, and press Connect.\n\nThe simulator needs no hardware."
+FOLDER_ADVICE = "Choose the folder in which the maker's software saves, and press Connect."
+LEAST_HEIGHT_PX = 120
 # Or the noise on the white panel would fill the plot, and it would never look flat.
 LEAST_SHOWN_RANGE = 0.05
 
@@ -27,7 +29,8 @@ class LiveView(QWidget):
         super().__init__()
         self._workspace, self._link = workspace, link
         self._shown: tuple[Spectra | None, Frame | None] = (None, None)
-        self._is_sending = self._was_connected = False
+        self._is_sending = self._was_connected = self._expects_files = False
+        self._steady = SteadyMean()
         self.plot = SpectraPlot()
         self._or_empty = OrEmpty(self.plot)
         self.view = ComboBox("view")
@@ -47,6 +50,11 @@ class LiveView(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._or_empty.resize(event.size())
 
+    def expect_files(self, expects: bool) -> None:
+        self._expects_files = expects
+        self.live.setVisible(not expects)
+        self._draw()
+
     def _switch(self, on: bool) -> None:
         self._link.worker.live = on
         self._link.worker.submit(lambda bench: None)  # Wakes it.
@@ -62,14 +70,14 @@ class LiveView(QWidget):
         if frame and self.live.isChecked() and self._link.status.next is not Next.CONNECT:
             self._shown = frame.spectrum, frame
             self._draw()
-            self._send(frame.spectrum)
+            spectrum = frame.spectrum
+            self._send(None if spectrum is None else self._steady.add(spectrum, frame.exposure.time_s))
 
     def _show_report(self, report: Report) -> None:
         step = report.status.next
         self._was_connected |= step is not Next.CONNECT
         ratio = report.status.quantity.capitalize()
         self.view.set_choices({ratio: "ratio", "Absorbance": "absorbance", COUNTS: "counts"})
-        self.live.setEnabled(step is not Next.WATCH)
         if step is Next.CONNECT:
             self._shown = None, None
         if step not in (Next.MEASURE, Next.WATCH):
@@ -94,8 +102,9 @@ class LiveView(QWidget):
             spectrum = spectrum.as_quantity(Quantity.ABSORBANCE) if view == "absorbance" else spectrum
             self.plot.show_live(spectrum.axis, spectrum.values[0], spectrum.quantity.capitalize())
         self.plot.set_texts("Saturated: shorten the exposure" if frame and frame.exposure.saturated else "")
+        idle = "Not connected. Press Connect." if self._was_connected else FIRST_ADVICE
         advice = {
-            Next.CONNECT: "Disconnected. Press Connect to go on." if self._was_connected else FIRST_ADVICE,
+            Next.CONNECT: FOLDER_ADVICE if self._expects_files else idle,
             Next.WATCH: "Each new file in the folder is saved as a scan, and shown here.",
         }.get(self._link.status.next, "Waiting for a spectrum…" if self.live.isChecked() else "Live is off.")
         self._or_empty.set_advice("" if frame or spectrum is not None else advice)

@@ -1,36 +1,33 @@
 """The acquisition panel: connect, reference, measure, and read the result."""
 
-from collections.abc import Sequence
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QApplication, QFrame, QScrollArea
+from PySide6.QtWidgets import QFrame, QScrollArea
 
 from gui.acquisition.actions import BenchMenu
-from gui.acquisition.dialogs import list_suspects
+from gui.acquisition.answers_box import AnswersBox
 from gui.acquisition.instrument_box import InstrumentBox
 from gui.acquisition.link import BenchLink
 from gui.acquisition.live_view import LiveView
 from gui.acquisition.references_box import ReferencesBox
 from gui.acquisition.sample_box import SampleBox
 from gui.acquisition.simulator_box import SimulatorBox
-from gui.widgets import button, column, holding, label, menu_button, row, set_role, tip_text
+from gui.widgets import column, holding, menu_button, row
 from gui.workspace import Workspace
 from instrument.drivers.simulator import NirSimulator
 from instrument.host import Clock
 from instrument.interface import Dark, Spectrometer
 from instrument.simulator.spectrometer import SimulatedSpectrometer
 from projects.acquiring.bench import Bench
-from projects.acquiring.outcome import Outcome, result_text
+from projects.acquiring.outcome import Outcome
+from projects.acquiring.place import STATE_FIELD
 from projects.acquiring.rules import remembered_rules
 from projects.acquiring.series import Series
 from projects.acquiring.status import Next
 from projects.acquiring.worker import Report
 from projects.preferences import preference
-from projects.records import Result
 
 WIDTH_PX = 340
-ANSWERS_HEIGHT_PX = 96
 ADVICE = {
     Next.EXPOSE: "Put the white panel under the probe, and press Auto exposure.",
     Next.DARK: "Cap the probe, and press Dark.",
@@ -49,38 +46,27 @@ class AcquisitionPanel(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._workspace = workspace
         self._step = Next.CONNECT
-        self._shown_results: Sequence[Result] = ()
-        self._suspects: tuple[str, ...] = ()
         link = self.link = BenchLink(workspace, remembered_rules(in_field=False), clock or Clock(), self)
         self.instrument, self.simulator = InstrumentBox(workspace, link), SimulatorBox(link)
         self.live_view, self.references = LiveView(workspace, link), ReferencesBox(link)
         self.samples = SampleBox(workspace, link)
         self.menu = BenchMenu(self, workspace, link, self.instrument, self.samples)
-        self.message = label("", "check", wrap=True, name="message")
-        self.message.setMinimumWidth(1)  # A long ID or path must not widen the panel.
-        self._cancel = button("Cancel", link.cancel, tip="Esc", name="cancel")
-        self._cancel.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._list = button("List…", self._list_suspects, name="list_suspects")
-        self._results = column()
+        self.answers = AnswersBox(workspace, link)
         self._lay_out()
         self._add_keys()
         self.references.pressed.connect(self.samples.take_focus)
-        self.samples.told.connect(self._tell)
+        self.samples.told.connect(self.answers.tell)
+        self.samples.place.edited.connect(self._name_conditions)
         self.instrument.driver_changed.connect(self._show_status)
         link.reported.connect(self._show_report)
-        link.started.connect(self._show_busy)
-        workspace.results_ready.connect(self._show_results)
-        workspace.changed.connect(self._on_change)
+        workspace.project_opened.connect(self._greet)
         self.menu.in_field.setChecked(bool(preference("in_field", False)))
-        self._tell(Outcome())
+        self._greet()
         self._show_status()
 
     def _lay_out(self) -> None:
         more = menu_button("More", {}, "more")
         more.setMenu(self.menu)
-        # With room kept for the answers, the buttons above them stay where they are.
-        answers = row(column(row((self.message, 1), self._list, self._cancel), self._results, None))
-        answers.addStrut(ANSWERS_HEIGHT_PX)
         layout = column(
             self.instrument,
             self.simulator,
@@ -89,7 +75,7 @@ class AcquisitionPanel(QScrollArea):
             self.instrument.settings_area,
             self.references,
             self.samples,
-            answers,
+            self.answers,
             margin=8,
         )
         self.setWidget(holding(layout))
@@ -103,6 +89,7 @@ class AcquisitionPanel(QScrollArea):
             "F6": steps[Next.EXPOSE].click,
             "F7": steps[Next.DARK].click,
             "F8": steps[Next.WHITE].click,
+            "Shift+F8": self.answers.accept_white.click,
             "F9": self.samples.measure,
             "Ctrl+F9": self.samples.finish,
             "Shift+F9": lambda: self.samples.finish(keep_all=True),
@@ -137,19 +124,27 @@ class AcquisitionPanel(QScrollArea):
         for part in (self.references, self.samples):
             part.setVisible(is_spectrometer)
         self.references.show_status(self.link.status, getattr(driver, "dark", Dark.BUILT_IN))
-        self._cancel.setVisible(bool(self.link.busy))
+        self.live_view.expect_files(not is_spectrometer)
+        self._name_conditions()
 
-    def _show_busy(self) -> None:
-        self._tell(Outcome(f"{self.link.busy}…"))
-        self._cancel.show()
+    def _name_conditions(self) -> None:
+        instrument = self.link.status.instrument
+        state = self.samples.place.state if instrument else ""
+        self._workspace.live_conditions = {"instrument": instrument, STATE_FIELD: state}
+
+    def _greet(self) -> None:
+        if self._workspace.project.is_open and not self.link.busy:
+            self.answers.tell(
+                Outcome(f"The operator is {self._workspace.project.operator}. Ctrl+U changes that.")
+            )
 
     def _show_report(self, report: Report) -> None:
         step, outcome = report.status.next, report.outcome
         if outcome or report.request or step is not self._step:
             outcome = outcome or Outcome()
-            self._tell(outcome if outcome.warning else outcome + Outcome(ADVICE.get(step, "")))
+            self.answers.tell(outcome if outcome.warning else outcome + Outcome(ADVICE.get(step, "")))
             if report.status.open_id or outcome.finished:
-                self._show_results([])  # The last sample's result must not pass for this one's.
+                self.answers.show_results([])  # The last sample's result must not pass for this one's.
             for scans in outcome.finished:
                 if scans[0].uuid in self._workspace.project.scans:
                     self._workspace.sample_measured.emit(scans)
@@ -157,35 +152,3 @@ class AcquisitionPanel(QScrollArea):
             self.samples.take_focus()
         self._step = step
         self._show_status()
-
-    def _tell(self, outcome: Outcome) -> None:
-        self.message.setText(f"Warning: {outcome.text}" if outcome.warning else outcome.text)
-        set_role(self.message, "check" if outcome.warning else "")
-        self._suspects = outcome.suspects
-        self._list.setVisible(bool(outcome.suspects))
-        if outcome.warning:
-            QApplication.beep()  # The technician's eyes are on the dish.
-
-    def _list_suspects(self) -> None:
-        list_suspects(self, self._workspace, self.message.text(), self._suspects)
-
-    def _on_change(self, tables: set[str]) -> None:
-        if "samples" in tables or "results" in tables:
-            self._show_results(self._shown_results)
-
-    def _show_results(self, results: Sequence[Result]) -> None:
-        while item := self._results.takeAt(0):
-            if old := item.widget():
-                old.hide()
-                old.deleteLater()
-        project = self._workspace.project
-        self._shown_results = results
-        for shown in results:
-            if result := project.results.get(shown.uuid):  # As it is now, after any rename.
-                text = f"{project.samples[result.sample].sample_id}   {result_text(project, result)}"
-                line = label(text, result.verdict, wrap=True, name="result")
-                line.setMinimumWidth(1)
-                line.setStyleSheet("font-weight: 600")
-                line.setToolTip(tip_text(result.reason))
-                self._results.addWidget(line)
-                line.show()

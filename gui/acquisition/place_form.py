@@ -1,15 +1,15 @@
 """Site, core, depth, coordinates and moisture state, which carry forward from sample to sample."""
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtCore import QStringListModel, Qt, Signal
+from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
 from gui.widgets import ComboBox, column, holding, label, row
 from gui.workspace import Workspace
 from projects.acquiring.measurement import Measurement
-from projects.acquiring.place import PLACE_FIELDS, STATES, CarriedPlace, last_state
+from projects.acquiring.place import PLACE_FIELDS, STATES, CarriedPlace, last_state, site_names
 from projects.acquiring.worklist import find_sample
 
-HINTS = {"depth": "0-10", "latitude": "Latitude (°)", "longitude": "Longitude (°)"}
+HINTS = {"depth": "0-10", "latitude": "° north", "longitude": "° east"}
 
 
 class PlaceForm(QWidget):
@@ -25,10 +25,15 @@ class PlaceForm(QWidget):
             editor.setObjectName(name)
             editor.textEdited.connect(lambda text, name=name: self._type(name, text))
         site, core, depth, latitude, longitude = self.editors.values()
+        self._sites = QStringListModel(self)
+        site.setCompleter(completer := QCompleter(self._sites, self))
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        completer.activated.connect(lambda text: self._type("site", text))
+        workspace.changed.connect(self._list_sites)
         self._place = holding(
             column(
                 row(label("Site"), (site, 3), label("Core"), (core, 2), label("Depth"), (depth, 3)),
-                row(latitude, longitude),
+                row(label("Latitude"), latitude, label("Longitude"), longitude),
             )
         )
         self.state_choice = ComboBox("state")
@@ -55,10 +60,15 @@ class PlaceForm(QWidget):
 
     def set_in_field(self, in_field: bool) -> None:
         self.in_field = in_field
+        self._list_sites({"entries"})
         back_at_the_lab = "air_dry" if last_state(self._workspace.project) else ""
         self._set_state("field_moist" if in_field else back_at_the_lab)
         self.show_sample(self._sample_id)
         self.edited.emit()
+
+    def _list_sites(self, changed_tables: set[str]) -> None:
+        if self.in_field and "entries" in changed_tables:
+            self._sites.setStringList(site_names(self._workspace.project))
 
     def _set_state(self, state: str) -> None:
         self.state_choice.setCurrentIndex(max(self.state_choice.findData(state), 0))

@@ -49,6 +49,7 @@ class ReferencesBox(QWidget):
         self.age = label("", "check", name="white_age")
         self.age.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self._notes = label("", "quiet", wrap=True, name="reference_notes")
+        self._notes.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.setLayout(column(row(*self.buttons.values()), row(self.age, (self._notes, 1))))
 
     def show_status(self, status: Status, dark: Dark) -> None:
@@ -56,7 +57,7 @@ class ReferencesBox(QWidget):
         for step, made in self.buttons.items():
             made.setEnabled(connected)
             set_role(
-                made, "primary" if step is status.next or (step is Next.WHITE and status.white_is_old) else ""
+                made, "primary" if step is status.next or (step is Next.WHITE and status.wants_white) else ""
             )
         self.buttons[Next.EXPOSE].setVisible(status.can_auto_expose or not connected)
         self.buttons[Next.DARK].setVisible(dark is not Dark.BUILT_IN)
@@ -66,12 +67,13 @@ class ReferencesBox(QWidget):
             self.age.setText(f"No {white.lower()}" if connected else "Disconnected")
             set_role(self.age, "check" if connected else "quiet")
         else:
-            self.age.setText(
-                f"{white} {'old' if status.white_is_old else 'ok'}: {_duration(status.white_age_s)}"
-            )
-            set_role(self.age, "check" if status.white_is_old else "ok")
+            word = "old" if status.white_is_old else "due" if status.is_new_core else "ok"
+            self.age.setText(f"{white} {word}: {_duration(status.white_age_s)}")
+            set_role(self.age, "check" if status.wants_white else "ok")
         notes = [] if status.warming_s is None else [f"Lamp warming, on {_duration(status.warming_s)}."]
         if status.white_age_s is not None and status.quantity is Quantity.REFLECTANCE:
             certified = f"Certificate {status.certificate}".strip()
             notes.append("Relative to panel." if status.certificate is None else f"{certified}.")
+        if status.wants_white:
+            notes[:] = ["New core: take one (F8)." if status.is_new_core else "Take a new one (F8)."]
         self._notes.setText("\n".join(notes))

@@ -45,7 +45,6 @@ class SampleBox(QWidget):
         self._workspace, self._link = workspace, link
         self._offered_id = self._confirmed_id = self._measuring_id = self._open_id = ""
         self._last: Sample | None = None
-        self._waiting: list[Sample] = []
         self.id_edit = _IdEdit(placeholderText="Type or scan an ID")
         self.id_edit.setObjectName("sample_id")
         self.id_edit.returnPressed.connect(self._enter)
@@ -88,8 +87,10 @@ class SampleBox(QWidget):
 
     @property
     def request(self) -> Request:
-        fields = self.place.fields
-        return Request(clean(self.id_edit.text()) or place_id(fields), fields, self.place.state)
+        sample_id, fields = clean(self.id_edit.text()), self.place.fields
+        if is_check_sample(self._workspace.project, sample_id):
+            return Request(sample_id)  # It comes from a jar, wherever it is measured.
+        return Request(sample_id or place_id(fields), fields, self.place.state)
 
     def take_focus(self) -> None:
         self.id_edit.setFocus()
@@ -153,14 +154,14 @@ class SampleBox(QWidget):
 
     def _offer_next(self) -> None:
         """Never over an ID that the user has typed or scanned."""
-        self._waiting = waiting(self._workspace.project, self._last)
-        self._count.setText(f"{len(self._waiting)} waiting")
-        self._count.setVisible(bool(self._waiting))
+        queue = waiting(self._workspace.project, self._last)
+        self._count.setText(f"{len(queue)} waiting")
+        self._count.setVisible(bool(queue))
         untouched = self.id_edit.text() in ("", self._offered_id) and not self.id_edit.isModified()
         if untouched and not self._link.busy:
             open_id = self._link.status.open_id
             skipped = self._last and self._last.sample_id == open_id
-            offered = (not skipped and open_id) or (self._waiting[0].sample_id if self._waiting else "")
+            offered = (not skipped and open_id) or (queue[0].sample_id if queue else "")
             sample = find_sample(self._workspace.project, open_id)
             if self.place.in_field and sample and offered == place_id(sample.fields):
                 offered = ""  # The ID goes on following the place.
@@ -173,7 +174,10 @@ class SampleBox(QWidget):
     def _show_sample(self) -> None:
         self.place.show_sample(clean(self.id_edit.text()))
         request = self.request
-        self.id_edit.setPlaceholderText(place_id(request.fields) or "Type or scan an ID")
+        named = place_id(request.fields)
+        self.id_edit.setPlaceholderText(named or "Type or scan an ID")
+        # This is the ID that will be used, so it must be readable in sunlight.
+        self.id_edit.setStyleSheet("QLineEdit { placeholder-text-color: palette(text) }" if named else "")
         self._link.worker.submit(lambda bench: bench.expect(request))
         self._show_note()
 
@@ -194,7 +198,7 @@ class SampleBox(QWidget):
     def _show_report(self, report: Report) -> None:
         ready = report.status.next is Next.MEASURE
         self.measure_button.setEnabled(ready)
-        set_role(self.measure_button, "primary" if ready and not report.status.white_is_old else "")
+        set_role(self.measure_button, "primary" if ready and not report.status.wants_white else "")
         finished = report.outcome.finished if report.outcome and report.request else ()
         if finished and not report.status.open_id:
             self._move_on(self._workspace.project.samples.get(finished[-1][0].sample))

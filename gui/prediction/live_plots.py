@@ -5,6 +5,7 @@ from collections import deque
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtGui import QHideEvent
 
 from analysis.charts import with_unit
 from analysis.domain import Verdict
@@ -41,6 +42,14 @@ class StripChart(Plot):
         self.item.setYRange(y.min(), y.max(), padding=0.2)
         for curve in (*self._bounds, self._value):
             curve.setData([], [])
+
+    def interrupt(self) -> None:
+        """No line is drawn across a time in which nothing was predicted."""
+        if self.frames:
+            self.frames.append((time.monotonic(), np.nan, np.nan, np.nan))
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.interrupt()
 
     def add(self, found: Prediction) -> None:
         """What lies outside the calibration leaves a gap."""

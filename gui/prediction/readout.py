@@ -12,6 +12,7 @@ from projects.records import Result, SavedModel
 
 NARROWEST_PX = 230
 REASON_LINES = 2
+USUAL = "Like the calibration samples."
 
 
 class Readout(QFrame):
@@ -51,7 +52,7 @@ class Readout(QFrame):
         if found.value is not None and found.lower is not None and found.upper is not None:
             number, lower, upper = rounded(found.value, found.lower, found.upper)
             value, interval = f"{number} {self.saved.unit}", f"90 % interval: {lower} to {upper}"
-        self._show(value, interval, verdict.words, verdict.value, found.reason)
+        self._show(value, interval, verdict.words, verdict.value, found.reason or USUAL)
         # A number outside the calibration must not look like one to act on.
         self.value.setEnabled(verdict is not Verdict.OUTSIDE)
 

@@ -14,15 +14,33 @@ from gui.prediction.live_plots import PlaceMap, StripChart
 from gui.prediction.neighbours import NeighboursView
 from gui.prediction.readout import Readout
 from gui.prediction.results_view import ResultsView
-from gui.widgets import ComboBox, OrEmpty, column, holding, label, menu_button, menu_text, row
+from gui.widgets import (
+    ComboBox,
+    OrEmpty,
+    add_action,
+    ask_open_paths,
+    column,
+    holding,
+    label,
+    menu_button,
+    menu_text,
+    row,
+)
 from gui.workspace import Workspace
 from projects.datasets import mean_spectra
 from projects.models import load_model, model_label
+from projects.predicting import under_conditions
 from projects.records import Result, short_time
 
 CARDS_IN_VIEW = 4
 RESULTS_HEIGHT_PX = 170
-WAITING = "Take a white reference and put a soil under the probe, or choose a result below."
+WAITING = "Connect, take a white and put a soil under the probe. Or choose a result below."
+NONE_TICKED = "No model is predicting. Tick one under Models."
+NO_MODELS = (
+    "This project has no model yet.\n"
+    "Calibrate one in the Modeling tab, or load a model file under Models.\n\n"
+    "To see predictions at once, choose Help > Open the simulated demo."
+)
 
 
 class PredictionTab(QWidget):
@@ -49,7 +67,8 @@ class PredictionTab(QWidget):
         self.results = ResultsView(workspace)
         self.results.result_chosen.connect(self._show_result)
         self.results.setMinimumHeight(RESULTS_HEIGHT_PX)
-        top = row((self.source, 1), label("Plot"), self.plotted, self.models_button)
+        self._plot_choice = holding(row(label("Plot"), self.plotted))
+        top = row((self.source, 1), self._plot_choice, self.models_button)
         self.setLayout(column(top, (self._live, 2), (self.results, 1), margin=8))
         workspace.chosen_models_changed.connect(self._load_models)
         workspace.live_spectrum.connect(self._predict_live)
@@ -65,6 +84,18 @@ class PredictionTab(QWidget):
             action.setCheckable(True)
             action.setChecked(saved in chosen)
             action.toggled.connect(partial(self._workspace.choose_model, saved))
+        menu.addSeparator()
+        add_action(menu, "Load a model file…", self._ask_for_model)
+
+    def _ask_for_model(self) -> None:
+        from gui.modeling.models_page import load_model_file
+
+        ask_open_paths(
+            self,
+            "Load a model",
+            "Loamlight models (*.loam)",
+            lambda paths: load_model_file(self._workspace, paths[0]),
+        )
 
     def _load_models(self) -> None:
         project, chosen = self._workspace.project, self._workspace.chosen_models
@@ -82,13 +113,8 @@ class PredictionTab(QWidget):
             )
         self.plotted.set_choices({model_label(saved): saved.uuid for saved in chosen})
         self.source.setText(WAITING if chosen else "")
-        self.models_button.setEnabled(bool(len(project.models)))
-        advice = (
-            "Tick a model under Models."
-            if len(project.models)
-            else "Calibrate and save a model in the Modeling tab."
-        )
-        self._live.set_advice("" if chosen else f"No model is predicting. {advice}")
+        self._plot_choice.setVisible(len(chosen) > 1)
+        self._live.set_advice("" if chosen else NONE_TICKED if len(project.models) else NO_MODELS)
 
         def loaded(models: dict[str, Model]) -> None:
             self._models = models
@@ -116,8 +142,12 @@ class PredictionTab(QWidget):
         if spectrum is None or self._is_predicting or not self.isVisible() or not (models := self._models):
             return
 
+        conditions = self._workspace.live_conditions
+
         def work(progress: Progress) -> dict[str, Prediction | str]:
-            return {uuid: _prediction_or_reason(model, spectrum) for uuid, model in models.items()}
+            return {
+                uuid: _prediction_or_reason(model, spectrum, conditions) for uuid, model in models.items()
+            }
 
         def show(found: dict[str, Prediction | str]) -> None:
             if models is self._models and self._is_live:
@@ -128,13 +158,14 @@ class PredictionTab(QWidget):
 
     def _clear(self) -> None:
         self.source.setText(WAITING if self.readouts else "")
+        self.strip.interrupt()
         self.map.star.clear()
         self.neighbours.show_for(None, None)
         for readout in self.readouts.values():
             readout.show_nothing("")
 
     def _show_live(self, found: dict[str, Prediction | str], spectrum: Spectra) -> None:
-        self.source.setText("Live: what lies under the probe now")
+        self.source.setText("Live: what lies under the probe now. Measure it to keep the result.")
         for uuid, prediction in found.items():
             if isinstance(prediction, str):
                 self.readouts[uuid].show_nothing(prediction)
@@ -167,7 +198,7 @@ class PredictionTab(QWidget):
 
             def work(progress: Progress) -> tuple[Prediction | str, Spectra]:
                 spectrum = mean_spectra(project, [scans])
-                return _prediction_or_reason(model, spectrum), spectrum
+                return _prediction_or_reason(model, spectrum, {}), spectrum
 
             def show(found: tuple[Prediction | str, Spectra]) -> None:
                 if isinstance(found[0], Prediction):
@@ -176,8 +207,8 @@ class PredictionTab(QWidget):
             self._workspace.jobs.start("", work, show, key=self.map)
 
 
-def _prediction_or_reason(model: Model, spectrum: Spectra) -> Prediction | str:
+def _prediction_or_reason(model: Model, spectrum: Spectra, conditions: dict[str, str]) -> Prediction | str:
     try:
-        return model.predict(spectrum)[0]
+        return under_conditions(model.predict(spectrum)[0], model, conditions)
     except UserError as error:
         return str(error)

@@ -60,6 +60,11 @@ class AsdSettings(ScanSettings):
     swir1_offset: int | None = _swir_setting("SWIR1 offset")
     swir2_offset: int | None = _swir_setting("SWIR2 offset")
 
+    @property
+    def exposure(self) -> float:
+        """Of the VNIR detector, on which whites are judged."""
+        return 2.0**self.time_index
+
 
 def _reply(layout: struct.Struct, deadline_s: float = SHORT_DEADLINE_S) -> Reply[bytes]:
     return Reply(partial(asd_replies.whole_reply, layout), deadline_s, layout.size)

@@ -39,6 +39,10 @@ SPECTRUM = Reply(lambda data: data if len(data) >= SPECTRUM_BYTES else None, 3.0
 class NironeSettings(ScanSettings):
     lamp_percent: int = Field(100, ge=1, le=100, title="Lamp (%)", description="The power of its own lamp.")
 
+    @property
+    def optics(self) -> str:
+        return f"lamp {self.lamp_percent} %"
+
 
 class Nirone(Spectrometer[NironeSettings]):
     name = "nirone"

@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from analysis.errors import UserError
 from analysis.spectra import Axis
 from instrument.host import Host
-from instrument.interface import Dark, Description, Port, PortKind, Reading, ScanSettings, Spectrometer
+from instrument.interface import USB, Dark, Description, Port, PortKind, Reading, ScanSettings, Spectrometer
 from instrument.protocols import Garbled, text_field
 from instrument.protocols.nirscan_frames import Answer, Command, Outcome, UartRequest, UsbRequest
 from instrument.protocols.nirscan_scan import GAINS, ScanFile, Section, decode_scan
@@ -20,7 +20,6 @@ from instrument.transports.serial_port import SerialLink, serial_ports
 from instrument.transports.usb_hid import HidLink, hid_paths
 
 VENDOR, PRODUCT = 0x0451, 0x4200
-USB = "USB"
 FULL_SCALE = 2**23
 HIGHEST_WHITE = 0.85 * FULL_SCALE
 REPLY_LIMIT_BYTES = 4096
@@ -57,6 +56,10 @@ class NirscanSettings(ScanSettings):
         if self.end_nm <= self.start_nm:
             raise ValueError("The last wavelength must be above the first")
         return self
+
+    @property
+    def optics(self) -> str:
+        return f"{self.start_nm}-{self.end_nm} nm, width {self.width}"
 
 
 class Nirscan(Spectrometer[NirscanSettings]):

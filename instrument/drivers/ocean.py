@@ -12,6 +12,7 @@ from analysis.errors import UserError
 from analysis.spectra import Axis, Floats
 from instrument.host import Host
 from instrument.interface import (
+    USB,
     Description,
     Disconnected,
     Port,
@@ -25,7 +26,6 @@ from instrument.protocols.guards import RepeatGuard
 from instrument.transports.link import REPLUG, Reply
 from instrument.transports.process import ProcessLink
 
-USB = "USB"
 LONGEST_TIME_MS = 60_000
 OPENING_DEADLINE_S = 30.0
 CALL_DEADLINE_S = 3.0

@@ -13,17 +13,17 @@ from instrument.referencing import Certificate
 from instrument.replicates import implausible
 from instrument.simulator.soils import Prop, Specimen
 from instrument.simulator.spectrometer import Rig, SimulatedSpectrometer
-from instrument.station import Station
+from instrument.station import LEAST_SHARE_OF_LAST_WHITE, DimWhite, Station
 from projects import records
 from projects.acquiring.certificates import certificate_in_use, set_certificate
 from projects.acquiring.measurement import Measurement
 from projects.acquiring.outcome import Outcome, checked, since_last_good
-from projects.acquiring.place import STATE_FIELD, checked_place
+from projects.acquiring.place import STATE_FIELD, checked_place, place_id
 from projects.acquiring.raw import TakenReferences, add_scan, instrument_name
 from projects.acquiring.rules import BenchRules
 from projects.acquiring.simulated import simulated_mixture
 from projects.acquiring.worklist import find_sample, samples_of, tidy_id
-from projects.records import Sample
+from projects.records import Reference, Sample
 from projects.samples.editing import counted
 from projects.store import Project
 
@@ -38,6 +38,10 @@ class Request:
     fields: dict[str, str] = field(default_factory=dict)
     state: str = ""
 
+    @property
+    def core(self) -> str:
+        return place_id(self.fields | {"depth": ""})
+
 
 class Bench:
     """One thread makes every call. `rig` and `chosen_specimen` matter only to the simulators."""
@@ -50,11 +54,13 @@ class Bench:
         self.measurement: Measurement | None = None
         self.last_finished: Measurement | None = None
         self.exposure_is_set = False
+        self.white_was_dim = False  # The last one was refused, which only the user can overrule.
         self.rig = Rig()
         self.chosen_specimen: Specimen | None = None  # With None, the right thing lies under the probe.
         self._expected = Request("")
         self._project: Project | None = None
         self._taken: TakenReferences | None = None
+        self._measured_core = self._announced_core = ""  # Since the last white.
 
     @property
     def project(self) -> Project:
@@ -106,6 +112,7 @@ class Bench:
 
     def disconnect(self) -> None:
         station, feed, self.station, self.feed = self.station, self.feed, None, None
+        self.white_was_dim = False
         if station:
             station.close()
         if feed:
@@ -162,29 +169,54 @@ class Bench:
         self._present_next()
         return Outcome("The dark is taken.")
 
-    def take_white(self) -> Outcome:
+    def take_white(self, light_changed: bool = False) -> Outcome:
         station = self.connected_station()
         by_itself = station.driver.dark is not Dark.BY_HAND and station.dark is None
         if by_itself and station.can_auto_expose and not self.exposure_is_set:
             self.auto_expose()
         self._present(Prop.WHITE_PANEL)
-        change = station.take_white()
+        earlier = self._earlier_whites(station)
+        station.last_level = earlier[-1].settings["level"] if earlier else None
+        self.white_was_dim = False
+        try:
+            change = station.take_white(light_changed)
+        except DimWhite:
+            self.white_was_dim = True
+            raise
+        self._measured_core = self._announced_core = ""
         self._present_next()
         assert station.references
-        operator = self._project.operator if self._project else ""
-        last, self._taken = self._taken, TakenReferences.of(station, station.references, operator)
-        if self._project is None or change is None or last is None:
+        self._taken = TakenReferences.of(
+            station, station.references, self._project.operator if self._project else ""
+        )
+        if not earlier:
+            return Outcome("The white is taken. There is no earlier one to check it by: was it the panel?")
+        # The very first white had nothing to be checked by. One that is far brighter shows it up.
+        share = earlier[-1].settings["level"] / self._taken.white.settings["level"]
+        if change is None and len(earlier) == 1 and share < LEAST_SHARE_OF_LAST_WHITE:
+            change = 1 / share - 1
+        if self._project is None or change is None:
             return Outcome("The white is taken.")
         if 100 * change <= self.rules.white_drift_percent:
             return Outcome(f"The white is taken, and is within {change:.2%} of the last.")
-        suspects = samples_of(self.project, (s for s in self.project.scans if s.white == last.white.uuid))
+        suspects = samples_of(self.project, (s for s in self.project.scans if s.white == earlier[-1].uuid))
         drift = Outcome(f"The white is taken, but has drifted by {change:.1%}.")
         outcome = drift + since_last_good("white", suspects)
         # Kept at once, so that the scans of the last white can be found in doubt later too.
-        self._taken = self._taken.drifted_from(last, change)
+        self._taken = self._taken.drifted_from(earlier[-1], change)
         with self.project.edit("Take a white", outcome.text, undoable=False) as edit:
             self._taken.add(edit, self.project)
         return outcome
+
+    def _earlier_whites(self, station: Station) -> list[Reference]:
+        """Those that the next can be compared with, oldest first. The last need not be stored yet."""
+        stored = self._project.references.by("white") if self._project else ()
+        last = [self._taken.white] if self._taken else []
+        others = sorted(
+            (one for one in stored if not last or one.uuid != last[0].uuid), key=lambda one: one.time
+        )
+        kind = instrument_name(station), station.settings.optics
+        return [one for one in others + last if (one.instrument, one.settings.get("optics")) == kind]
 
     @property
     def white_age_s(self) -> float | None:
@@ -206,6 +238,12 @@ class Bench:
         )
         return warmed or age_s > 60 * self.rules.white_old_min
 
+    @property
+    def is_new_core(self) -> bool:
+        """Whether the next sample is from another core than the last, with no white between the two."""
+        cores = self._measured_core, self._expected.core
+        return self.rules.white_for_each_core and all(cores) and cores[0] != cores[1]
+
     def continues(self, request: Request) -> bool:
         """Whether this asks for one more replicate of the open measurement."""
         measurement = self.measurement
@@ -223,9 +261,14 @@ class Bench:
         project, station = self.project, self.connected_station()
         request = replace(request, sample_id=tidy_id(request.sample_id), fields=checked_place(request.fields))
         self._expected = request
+        if station.references and self.is_new_core and self._announced_core != request.core:
+            self._announced_core = request.core
+            return Outcome("This is a new core. Take a white, or measure again to go on without.", True)
         self._present_next()
-        frame = station.scan()
+        was_open, frame = project.is_open, station.scan()
         self.host.check()  # A driver that hung may answer long after the user gave up and moved on.
+        if was_open and not project.is_open:
+            raise UserError("The project was closed during the scan, which was not saved. Measure it again.")
         assert station.references and frame.spectrum and self._taken
         bands = station.references.quiet
         doubt = implausible((frame.spectrum.values[0] / station.references.panel)[bands])
@@ -249,7 +292,7 @@ class Bench:
                 edit, project, station, frame, sample, settings=settings, fields=condition, excluded=reason
             )
         outcome = Outcome() if continues else self.finish()
-        self.measurement = measurement
+        self.measurement, self._measured_core = measurement, request.core or self._measured_core
         outcome += (
             Outcome(f"{doubt} The scan was set aside.", True) if doubt else self._review(measurement, bands)
         )
@@ -259,7 +302,7 @@ class Bench:
         complete, objection = measurement.review(self.rules, bands)
         if complete:
             distances = measurement.spread(bands)
-            spread = f"Spread {', '.join(f'{one:.3f}' for one in distances)}." if distances[1:] else ""
+            spread = f"They agree within {max(distances):.3f}." if distances[1:] else ""
             return self.finish(remark=f"{spread} {objection}")
         if objection:
             return Outcome(f"{objection} Repack the sample and measure again.", warning=True)

@@ -1,11 +1,12 @@
 """What a step at the bench has to tell the user."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from analysis.errors import UserError
 from analysis.run_rules import Control
-from projects.acquiring.checks import checks, record_run, run_text, samples_in_doubt
+from projects.acquiring.checks import checks, record_run, run_text, samples_in_doubt, watched
 from projects.acquiring.worklist import id_list
 from projects.records import Result, Scan
 from projects.store import Project
@@ -41,7 +42,11 @@ def checked(project: Project, scans: list[Scan]) -> Outcome:
         except UserError as error:
             outcome += Outcome(f"The check could not be made. {error}", warning=True)
             continue
-        outcome += Outcome(run_text(project, run), warning=run.control is not Control.PASSED)
+        sets_target = check.target is None and run.value is not None
+        text = (
+            f"Check target set: {watched(project, check.model)} reads {run.value:.4g}." if sets_target else ""
+        )
+        outcome += Outcome(text or run_text(project, run), warning=run.control is not Control.PASSED)
         suspects += samples_in_doubt(project, run)
         failed |= run.control is Control.FAILED
     return outcome + since_last_good("check", list(dict.fromkeys(suspects))) if failed else outcome
@@ -60,3 +65,12 @@ def result_text(project: Project, result: Result) -> str:
     half = f"{max(below, above):.{len(value.partition('.')[2])}f}"
     interval = f"± {half}" if math.isclose(below, above, rel_tol=0.05) else f"({lower} to {upper})"
     return f"{f'{saved.property} {value} {interval} {saved.unit}'.strip()}: {words}"
+
+
+def result_advice(project: Project, results: Sequence[Result]) -> str:
+    """Why the worst of one sample's results is not ok, and what to do with the sample."""
+    for verdict, action in (("outside", "Keep this sample for wet chemistry."), ("check", "")):
+        if worst := next((result for result in results if result.verdict == verdict), None):
+            is_check = checks(project, project.samples[worst.sample])
+            return worst.reason if is_check else f"{action} {worst.reason}".strip()
+    return ""

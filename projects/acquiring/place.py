@@ -10,6 +10,7 @@ from projects.tables import parse_number
 from projects.tables.numbers import number_text
 
 PLACE_FIELDS = ("site", "core", "depth", "latitude", "longitude")
+SITE_KIND = "site"  # The entries of a site list, named by `place_id`.
 STATE_FIELD = "state"
 STATES = ("air_dry", "field_moist", "oven_dry")
 _LAYER = re.compile(r"(\d+(?:[.,]\d+)?)\s*[-–]\s*(\d+(?:[.,]\d+)?)(\D*)")
@@ -52,6 +53,10 @@ def place_id(fields: dict[str, str]) -> str:
     """An ID for a sample that has no label of its own."""
     parts = [fields.get(name, "").strip() for name in PLACE_FIELDS[:3]]
     return "_".join(filter(None, parts)) if parts[0] else ""
+
+
+def site_names(project: Project) -> list[str]:
+    return sorted({entry.value["site"] for entry in project.entries.by(SITE_KIND)})
 
 
 def last_measured(project: Project) -> Scan | None:
@@ -99,6 +104,11 @@ class CarriedPlace:
             place["depth"] = next_depth(self._project, last["depth"])
         else:  # A new core starts where the last one did.
             place["depth"] = next(self._at(site=last["site"], core=last["core"]), {}).get("depth", "")
+            listed = {entry.name: entry.value for entry in self._project.entries.by(SITE_KIND)}
+            spot = listed.get(place_id(place | {"depth": ""}))
+            if not spot and place["site"].strip() != last["site"]:
+                spot = listed.get(place["site"].strip())
+            place |= {name: spot.get(name, "") for name in ("latitude", "longitude")} if spot else {}
         return place | given
 
     def _at(self, **where: str) -> Iterator[dict[str, str]]:

@@ -49,7 +49,12 @@ class TakenReferences:
 
     @classmethod
     def of(cls, station: Station, references: References, operator: str) -> "TakenReferences":
-        referencing = {"dark_bands": references.dark_bands, "nonlinearity": references.nonlinearity}
+        referencing = {
+            "dark_bands": references.dark_bands,
+            "nonlinearity": references.nonlinearity,
+            "optics": station.settings.optics,
+            "level": station.last_level,
+        }
         records = tuple(
             (
                 Reference(
@@ -71,8 +76,8 @@ class TakenReferences:
     def white(self) -> Reference:
         return self.records[-1][0]
 
-    def drifted_from(self, last: "TakenReferences", change: float) -> "TakenReferences":
-        drift = {"drifted_from": last.white.uuid, "drift": change}
+    def drifted_from(self, last: Reference, change: float) -> "TakenReferences":
+        drift = {"drifted_from": last.uuid, "drift": change}
         white = replace(self.white, settings=self.white.settings | drift)
         return TakenReferences((*self.records[:-1], (white, self.records[-1][1])), self.axis)
 

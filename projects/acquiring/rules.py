@@ -21,6 +21,9 @@ class BenchRules(Settings):
     white_old_min: float = Field(
         30, gt=0, le=1440, title="White is old after (min)", description="A new white is then asked for."
     )
+    white_for_each_core: bool = Field(
+        True, title="White for each core", description="In the field, ask for one at each new site or core."
+    )
     white_drift_percent: float = Field(
         1.0,
         gt=0,

@@ -37,7 +37,7 @@ class Series:
         self.ask(instruction)
         return action()
 
-    def take_references(self) -> None:
+    def take_references(self, light_changed: bool = False) -> None:
         bench, station = self.bench, self.bench.connected_station()
         panel = "Put the white panel (or the blank) in place"
         if station.driver.dark is Dark.BY_HAND:
@@ -47,12 +47,12 @@ class Series:
 
         def white() -> Outcome:
             try:
-                return bench.take_white()
+                return bench.take_white(light_changed)
             except LitDark as error:  # Such as from a unit that turns out to have no shutter.
                 self.tell(str(error))
             self._step(CAP, bench.take_dark)
             self.ask(panel)
-            return bench.take_white()
+            return bench.take_white(light_changed)
 
         self.tell(self._step(panel, white).text)
 

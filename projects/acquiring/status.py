@@ -7,6 +7,7 @@ from analysis.settings import Settings
 from analysis.spectra import Quantity
 from projects.acquiring.bench import Bench, Request
 from projects.acquiring.measurement import Measurement
+from projects.acquiring.raw import instrument_name
 
 
 class Next(Enum):
@@ -22,10 +23,13 @@ class Next(Enum):
 class Status:
     next: Next = Next.CONNECT
     settings: Settings | None = None
+    instrument: str = ""
     quantity: Quantity = Quantity.REFLECTANCE
     can_auto_expose: bool = False
     white_age_s: int | None = None
     white_is_old: bool = False
+    white_was_dim: bool = False
+    is_new_core: bool = False
     warming_s: int | None = None  # For how long the lamp has been on, until it is warm.
     certificate: str | None = None
     open_id: str = ""  # The sample that is being measured.
@@ -33,6 +37,10 @@ class Status:
     kept: int = 0
     set_aside: int = 0
     last_id: str = ""
+
+    @property
+    def wants_white(self) -> bool:
+        return self.next is Next.MEASURE and (self.white_is_old or self.is_new_core)
 
     def is_open(self, request: Request) -> bool:
         return bool(self.open_id) and (self.open_id, self.open_state) == (request.sample_id, request.state)
@@ -64,10 +72,13 @@ def status_of(bench: Bench) -> Status:
         work,
         next=step,
         settings=station.settings,
+        instrument=instrument_name(station),
         quantity=station.description.quantity,
         can_auto_expose=station.can_auto_expose,
         white_age_s=None if age_s is None else int(age_s),
         white_is_old=bench.white_is_old,
+        white_was_dim=bench.white_was_dim,
+        is_new_core=bench.is_new_core,
         warming_s=None if station.is_stable or lit_s >= station.driver.warm_up_s else int(lit_s),
         certificate=f"{certificate.serial} {certificate.date}".strip() if certificate else None,
     )

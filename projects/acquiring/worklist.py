@@ -4,22 +4,22 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from analysis.errors import UserError
-from projects.acquiring.place import STATE_FIELD
-from projects.records import Sample, Scan, replace, short_time
+from projects.acquiring.place import PLACE_FIELDS, SITE_KIND, STATE_FIELD, checked_place, place_id
+from projects.records import Entry, Sample, Scan, replace, short_time
 from projects.samples.editing import counted
-from projects.store import Project
+from projects.store import Project, Transaction
 from projects.tables import read_table
-from projects.tables.reader import clean, header_key
+from projects.tables.reader import clean, header_key, naming
 
 LONGEST_ID = 200
 LISTED_IDS = 12
 # Headers that the panel knows under these names.
-FIELD_NAMES = {name: name for name in ("site", "core", "depth", "latitude", "longitude", "soil")} | {
+FIELD_NAMES = {name: name for name in (*PLACE_FIELDS, "soil")} | {
     "lat": "latitude",
     "lon": "longitude",
     "long": "longitude",
 }
-Work = list[tuple[str, dict[str, str]]]
+Work = list[tuple[str, dict[str, str]]]  # IDs with their fields. A row of a site list has no ID.
 
 
 def tidy_id(text: str) -> str:
@@ -64,19 +64,37 @@ def typed_worklist(text: str) -> Work:
 
 
 def read_worklist(path: Path) -> Work:
-    """IDs come from the ID column, or else the first. Other named columns become fields."""
+    """IDs come from the ID column, else from site and depth, else the first. Other columns become fields."""
+    from projects.formats.annotations import is_summary  # Slow to load at start-up.
+
     table = read_table(path)
     column = table.id_column
     # With no header that names the IDs, a first cell that has a digit is an ID itself.
     if column is None and any(letter.isdigit() for letter in table.headers[0]):
         return [(row[0], {}) for row in [table.headers, *table.rows] if row[0]]
-    column = column or 0
     names = [FIELD_NAMES.get(header_key(header), header) for header in table.headers]
-    return [
-        (row[column], {names[at]: cell for at, cell in enumerate(row) if at != column and cell and names[at]})
-        for row in table.rows
-        if row[column]
-    ]
+    if column is None and "site" not in names:
+        column = 0
+    work = []
+    for row in table.rows[: -1 if table.rows and is_summary(table.rows[-1][0]) else None]:
+        fields = {names[at]: cell for at, cell in enumerate(row) if at != column and cell and names[at]}
+        with naming(path):
+            fields = checked_place(fields)
+        if column is None and "site" in fields:
+            work.append((place_id(fields) if "depth" in fields else "", fields))
+        elif column is not None and row[column]:
+            work.append((row[column], fields))
+    return work
+
+
+def _put_sites(edit: Transaction, project: Project, sites: list[dict[str, str]]) -> None:
+    entries = {entry.name: entry for entry in project.entries.by(SITE_KIND)}
+    for site in sites:
+        name, place = place_id(site), {key: site[key] for key in PLACE_FIELDS if key in site}
+        entries[name] = replace(
+            entries.get(name) or Entry(kind=SITE_KIND, name=name, value=None), value=place
+        )
+    edit.put(*entries.values())
 
 
 def add_worklist(project: Project, work: Work) -> str:
@@ -85,7 +103,8 @@ def add_worklist(project: Project, work: Work) -> str:
         raise UserError("The worklist has no sample IDs.")
     samples: dict[str, Sample] = {}
     repeated, measured = [], []
-    for text, fields in work:
+    sites = [fields for text, fields in work if not text]
+    for text, fields in (row for row in work if row[0]):
         sample_id = tidy_id(text)
         sample = find_sample(project, sample_id) or Sample(sample_id=sample_id)
         if sample_id in samples:
@@ -96,12 +115,15 @@ def add_worklist(project: Project, work: Work) -> str:
             samples[sample_id] = replace(sample, fields=fields | sample.fields)
     with project.edit("Add a worklist") as edit:
         edit.put(*samples.values())
-    words = f"{len(samples)} on the worklist."
+        _put_sites(edit, project, sites)
+    words = f"{len(samples)} on the worklist." * (len(sites) < len(work))
+    if sites:
+        words += f" {len(sites)} on the site list. In the field, a site's name fills in its coordinates."
     if measured:
         words += f" Already measured, so left off: {id_list(measured)}."
     if repeated:
         words += f" Listed twice, taken once: {id_list(dict.fromkeys(repeated))}."
-    return words
+    return words.strip()
 
 
 def used_id_warning(project: Project, sample_id: str, state: str) -> str:

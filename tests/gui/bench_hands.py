@@ -25,7 +25,7 @@ class Hands:
 
     @property
     def message(self):
-        return self.panel.message.text()
+        return self.panel.answers.message.text()
 
     @property
     def results(self):

@@ -7,19 +7,22 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QWidget
 
 from gui.acquisition import link
+from gui.robot import Robot
 from instrument.catalogue import DRIVERS
 from instrument.host import SimulatedClock
 from instrument.simulator.soils import Prop
 from projects.acquiring import worker
-from projects.acquiring.checks import checks, runs
+from projects.acquiring.checks import checks, runs, set_check
 from projects.acquiring.simulated import simulated_mixture
+from projects.batches import for_wet_chemistry
 from projects.calibrating import calibrate_project
 from projects.demo import build_demo
 from projects.models import save_model
 from projects.recipes import load_recipe
+from projects.records import replace
 from tests.gui.bench_hands import Hands
 
-CTRL = Qt.KeyboardModifier.ControlModifier
+CTRL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
 
 
 @pytest.fixture
@@ -107,13 +110,13 @@ def test_the_bench_day_by_keyboard(calibrated, hands, qtbot, project, clock):
     hands.press("Space")
     dialog(hands)
     hands.wait()
-    hands.type("QC\t\t2\t3\n")
+    hands.type("QC\t\t\t2\t3\n")
     dialog(hands)
     hands.press("Escape")
     back_to_the_panel(hands)
     hands.press("F4")
     hands.type("QC\n")
-    assert "Check passed" in pedal()
+    assert "Check target set" in pedal()
 
     # The worklist offers each ID, and scanning its barcode only confirms it.
     assert shown_id() == "0455"
@@ -180,6 +183,46 @@ def test_refusals_come_with_advice(hands, project):
     assert "dark first" in hands.click("white") and not hands["measure"].isEnabled()
     hands.click("auto_exposure")
     assert 40 < float(hands["integration_time_ms"].text()) < 55
+
+
+def test_a_dim_white_is_accepted_only_when_the_user_says_that_the_light_changed(ready):
+    ready.panel.link.worker.bench.rig.light = 0.6
+    assert "white looks dark" not in ready.press("F8", SHIFT) and "drifted" not in ready.message
+    assert "white looks dark" in ready.press("F8") and ready["light_changed"].isVisible()
+    assert "white looks dark" in ready.press("F8")
+    assert "white is taken" in ready.press("F8", SHIFT) and not ready["light_changed"].isVisible()
+
+
+def test_the_field_is_warned_of_a_dry_model_and_told_what_to_bag(calibrated, window, project, qtbot):
+    robot = Robot(window)
+    robot.open_tab("Prediction")
+    robot.choose_action("more", "In the field")
+    for step in ("connect", "dark", "white"):
+        robot.click(step)
+    robot.choose("probe", "Sandy loam A")
+    (readout,) = window.prediction.content.readouts.values()
+    robot.wait_until(lambda: readout.shown and readout.shown.verdict == "check")
+    assert "for dry soil" in readout.reason.text()
+    for sample_id, water_percent in (("dry", "0"), ("wet", "30")):
+        robot.fill("water_percent", water_percent)
+        robot.fill("sample_id", sample_id)
+        for _ in range(5):
+            robot.click("measure")
+        advice = robot["result_advice"].text()
+        assert "for dry soil" in advice and ("wet chemistry" in advice) == (sample_id == "wet")
+    robot.choose("shown-results", "For wet chemistry")
+    assert [row[0] for row in robot["results"].table.rows] == ["wet"]
+    with project.edit("The laboratory's value") as edit:
+        edit.put(replace(project.samples.by("wet")[0], values={"urea": 10.0}))
+    assert not for_wet_chemistry(project)
+
+
+def test_a_check_sample_takes_no_place_in_the_field(ready, project):
+    set_check(project, "sand", "", None, 1, 2)
+    choose_action(ready, "In the field")
+    ready.fill("site", "North")
+    ready.measure("sand", 1)
+    assert not project.samples.by("sand")[0].fields and not next(iter(project.scans)).fields
 
 
 def test_the_live_view_shows_each_quantity_and_ends_with_the_connection(ready, qtbot, workspace):
@@ -273,6 +316,9 @@ def test_the_place_carries_forward_in_the_field(ready, project, qtbot):
     one_depth()
     ready.fill("core", "2")
     assert ready["depth"].text() == "0-10"
+    qtbot.waitUntil(lambda: ready["white_age"].text().startswith("White due"))
+    assert "new core" in ready.press("F9")
+    ready.press("F8")
     one_depth()
     assert ready["depth"].text() == "10-30"
     place = {"site": "North", "core": "2", "depth": "0-10", "latitude": "52.5", "longitude": "13.4"}

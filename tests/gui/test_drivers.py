@@ -1,4 +1,4 @@
-"""Each real driver against its emulator, through the whole window, in real time."""
+"""Each real driver against its emulator, through the whole window. Waits are skipped."""
 
 from contextlib import ExitStack
 
@@ -7,9 +7,10 @@ import pytest
 
 from gui.prediction.tab import PredictionTab
 from gui.window import MainWindow
+from projects.preferences import set_preference
 from tests.gui.bench_hands import Hands
 from tests.instrument.emulators import SPECTROMETERS, emulated
-from tests.instrument.emulators.emulator import cap, white
+from tests.instrument.emulators.emulator import HastyClock, cap, white
 from tests.instrument.emulators.soils import add_water_model, moist_soil
 
 PATIENCE_MS = 30_000
@@ -58,8 +59,8 @@ def at_the_bench(calibrated, qtbot, workspace, show, monkeypatch):
     with ExitStack() as stack:
 
         def at_the_bench(name):
-            unit = stack.enter_context(emulated(name, monkeypatch))
-            window = show(MainWindow(workspace), 1366, 700)
+            unit = stack.enter_context(emulated(name, monkeypatch, HastyClock()))
+            window = show(MainWindow(workspace, unit.clock), 1366, 700)
             stack.callback(window.panel.shut_down)
             return Technician(qtbot, workspace, window, unit), unit
 
@@ -104,11 +105,31 @@ def test_a_pulled_cable_loses_one_scan_and_the_sample_carries_on(at_the_bench, n
     assert hands.measure("A1", 2).startswith("Saved A1: 3 scans")
 
 
+@pytest.mark.parametrize("name", SPECTROMETERS)
+def test_a_cable_pulled_during_any_reference_is_told_and_the_bench_goes_on(at_the_bench, name):
+    hands, unit = at_the_bench(name)
+    hands.click("live")
+    hands.start()
+    for step in ("auto_exposure", "dark", "white"):
+        if hands[step].isVisible():
+            if step == "white" and name == "ocean":
+                unit.show(cap)
+                hands.click("dark")
+                unit.show(white)
+            unit.fault = "unplug"
+            assert "disconnected" in hands.click(step), step
+            unit.replug()
+            hands.start()
+    hands.reference()
+    unit.show(moist_soil(9))
+    assert "Replicate 1 of 3 saved" in hands.measure("A1", 1)
+
+
 def test_a_hung_library_can_be_cancelled_and_does_not_block_quitting(at_the_bench):
     hands, unit = at_the_bench("ocean")
     hands.click("live")
     hands.start()
-    unit.fault = "silent"
+    unit.fault, unit.hurries = "silent", False
     hands["auto_exposure"].click()
     hands.until(unit.struck.is_set)
     worker = hands.panel.link.worker.bench.station.driver._link._process
@@ -119,6 +140,7 @@ def test_a_hung_library_can_be_cancelled_and_does_not_block_quitting(at_the_benc
 
 
 def test_each_file_in_the_watched_folder_is_predicted_as_it_arrives(at_the_bench, project):
+    set_preference("settings of folder", {"steady_s": 0.1})
     hands, unit = at_the_bench("folder")
     unit.save("yesterday.csv", moist_soil(1))
     hands.start()

@@ -56,8 +56,14 @@ class Rig:
     @contextmanager
     def cancelling_at_the_fault(self):
         self.unit.hurries = False
-        stop = self.host.stop
-        user = threading.Thread(target=lambda: self.unit.struck.wait(20) and stop.set())
+        stop, stays_silent = self.host.stop, getattr(self.unit, "fault", None) == "silent"
+
+        def cancel():
+            if self.unit.struck.wait(20):
+                stop.set()
+                self.host.clock.hurry(20.0 if stays_silent else 1.0)  # No answer is worth waiting for.
+
+        user = threading.Thread(target=cancel)
         user.start()
         yield
         user.join()

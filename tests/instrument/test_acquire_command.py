@@ -18,6 +18,7 @@ SOIL = moist_soil(12)
 def acquire(unit, path, *options, soil_fault=None):
     command = [sys.executable, ROOT / "main.py", "acquire", path, "007", "--replicates", "1", *options]
     command += ["--instrument", unit.driver, "--port", unit.port]
+    command += ["--setting", "steady_s=0.1" if unit.driver == "folder" else "averages=1"]
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen(command, **pipes, encoding="utf-8", bufsize=1) as process:
         notes = ""
@@ -49,6 +50,16 @@ def test_a_soil_is_measured_saved_and_predicted(name, monkeypatch, tmp_path):
     np.testing.assert_allclose(spectra.values[0], SOIL(spectra.axis.positions), atol=0.003)
     assert result.value == pytest.approx(12, abs=0.3)
     assert " < " in log.read_text()
+
+
+def test_an_asd_without_a_shutter_is_capped_for_its_dark(monkeypatch, tmp_path):
+    with emulated("asd", monkeypatch) as unit:
+        unit.has_shutter = False
+        code, printed, notes = acquire(unit, tmp_path / "soils.h5")
+    assert code == 0 and printed.startswith("saved 007") and "Cap the probe for the dark" in notes
+    project = Project.open(tmp_path / "soils.h5", read_only=True)
+    spectra = project.spectra(list(project.scans))
+    np.testing.assert_allclose(spectra.values[0], SOIL(spectra.axis.positions), atol=0.003)
 
 
 def test_a_pulled_cable_saves_nothing(monkeypatch, tmp_path):

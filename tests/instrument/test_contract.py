@@ -112,6 +112,14 @@ def test_report_1_no_spectrum_at_the_old_setting(rig):
     assert first.sum() == pytest.approx(second.sum(), rel=0.002) and not np.array_equal(first, second)
 
 
+def test_whites_at_other_settings_compare_or_are_known_not_to(rig):
+    levels = {}
+    for settings in BRIGHTER.get(rig.unit.driver, [{}]):
+        station = rig.ready(**settings)
+        first = levels.setdefault(station.settings.optics, station.last_level)
+        assert station.last_level == pytest.approx(first, rel=0.03)
+
+
 def test_report_2_a_spectrum_that_comes_at_once_and_unchanged_is_refused(wired):
     station = wired.ready()
     station.driver.read()

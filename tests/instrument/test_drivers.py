@@ -165,6 +165,9 @@ def test_asd_without_a_shutter_asks_for_the_cap(rig_of):
     station.take_white()
     rig.unit.show(soil)
     rig.assert_reads(soil)
+    rig.unit.show(white)
+    with pytest.raises(UserError, match="Cap the probe"):  # The old dark does not serve again.
+        station.take_white()
 
 
 def test_asd_failures_are_named_and_the_shutter_reopens(rig_of):

@@ -13,6 +13,7 @@ from instrument.referencing import Certificate, Exposure, References
 from instrument.replicates import implausible, odd_one_out
 from instrument.simulator.soils import PANEL_REFLECTANCE, SOILS, Mixture, Prop
 from instrument.station import Station
+from instrument.steadying import SteadyMean
 
 SIMULATORS = ["simulator", "simulator-visnir", "simulator-ftir"]
 LOAM = Mixture("sandy loam A", 10)
@@ -62,7 +63,7 @@ def test_the_ends_are_noisy_and_averaging_helps():
 
     assert noise(1) / noise(16) == pytest.approx(4, rel=0.1)
     station = referenced()
-    scatter = np.std([station.scan().spectrum.values[0] for _ in range(30)], axis=0)
+    scatter = np.std([station.scan().spectrum.values[0] for _ in range(300)], axis=0)
     assert min(scatter[0], scatter[-1]) > 5 * scatter[64]
 
 
@@ -231,3 +232,35 @@ def test_the_odd_replicate_is_named():
     assert odd_one_out(replicates, 0.01) is None
     replicates[0] += 0.03
     assert odd_one_out(replicates, 0.01) == 0
+
+
+def test_the_live_mean_is_quieter_than_a_frame_and_follows_a_change_at_once():
+    station, steady = referenced(), SteadyMean()
+
+    def add():
+        frame = station.frame()
+        return frame.spectrum.values[0], steady.add(frame.spectrum, frame.exposure.time_s).values[0]
+
+    station.host.wait(3600)
+    station.driver.rig.put(LOAM)
+    frames, means = np.array([add() for _ in range(40)])[10:].swapaxes(0, 1)
+    assert means.std(axis=0).mean() < 0.4 * frames.std(axis=0).mean()
+    station.driver.rig.put(Mixture(LOAM.soil, LOAM.urea_percent + 1))
+    np.testing.assert_array_equal(*add())
+    station.host.wait(6)
+    np.testing.assert_array_equal(*add())
+
+
+@pytest.mark.parametrize(("lag_s", "scans"), [(0, 8), (0.3, 2), (2, 1)])
+def test_a_reference_averages_several_scans_as_time_allows(lag_s, scans):
+    station = referenced()
+    station.host.wait(3600)
+    station.driver.rig.put(Prop.WHITE_PANEL)
+    station.driver.rig.lag_s = lag_s
+
+    def white():
+        station.take_white()
+        return station.references.white.counts
+
+    scan_noise = np.std(station.expose().counts - station.expose().counts)
+    assert np.std(white() - white()) == pytest.approx(scan_noise / scans**0.5, rel=0.2)

@@ -1,11 +1,14 @@
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from analysis.domain import Verdict
 from analysis.errors import UserError
+from analysis.model import Prediction
 from analysis.run_rules import Control, judge_last
 from instrument.catalogue import driver_named
 from instrument.host import Host, SimulatedClock
@@ -14,7 +17,7 @@ from instrument.simulator.soils import Mixture, Prop
 from projects.acquiring.bench import Bench, Request
 from projects.acquiring.certificates import read_certificate
 from projects.acquiring.checks import control_chart, runs, runs_table, set_check
-from projects.acquiring.place import checked_place, next_depth
+from projects.acquiring.place import CarriedPlace, checked_place, next_depth
 from projects.acquiring.raw import drifted_whites, recompute_spectrum
 from projects.acquiring.series import Series
 from projects.acquiring.simulated import simulated_mixture
@@ -23,7 +26,7 @@ from projects.acquiring.worklist import add_worklist, read_worklist, typed_workl
 from projects.calibrating import calibrate_project
 from projects.demo import build_demo
 from projects.models import save_model
-from projects.predicting import predict_scans
+from projects.predicting import predict_scans, under_conditions
 from projects.recipes import load_recipe
 from projects.records import Sample
 from projects.store import Project
@@ -82,6 +85,21 @@ def test_a_certificate_scales_the_spectrum_and_must_cover_it(project, tmp_path):
     again = ready(project)
     again.choose_specimen(Prop.WHITE_PANEL)
     assert np.median(again.station.frame().spectrum.values) == pytest.approx(0.9, abs=0.001)
+
+
+def test_a_certificate_may_have_its_columns_swapped_but_no_gap(tmp_path):
+    (path := tmp_path / "panel.csv").write_text("Reflectance,Wavelength (nm)\n0.98,1000\n0.96,2000\n")
+    assert read_certificate(path).reflectance.values[0] == pytest.approx([0.98, 0.96])
+    path.write_text("nm,R\n1000,0.98\n1500,n/a\n2000,0.96\n")
+    with pytest.raises(UserError, match="at 1500 nm is 'n/a'"):
+        read_certificate(path)
+
+
+def test_a_project_closed_during_a_scan_says_so(tmp_path):
+    bench = ready(project := Project.open(tmp_path / "a.h5", create=True))
+    bench.station.driver.flush = project.close
+    with pytest.raises(UserError, match="closed during the scan"):
+        measure(bench, "A", 1)
 
 
 def test_a_replicate_that_disagrees_is_set_aside_and_measured_again(project):
@@ -149,6 +167,84 @@ def test_an_old_white_is_told_and_recorded_and_drift_lists_the_samples(project):
     assert not measure(bench, "D").warning
 
 
+@pytest.mark.parametrize("name", ["simulator-visnir", "simulator-ftir"])
+def test_a_soil_is_refused_as_the_first_white_of_a_day_even_after_exposing_on_it(project, name):
+    measure(ready(project, name), "A")
+    bench, driver = Bench(Host(SimulatedClock())), driver_named(name)
+    bench.work_in(project)
+    bench.choose_specimen(Mixture("clayey sand A"))
+    bench.connect(driver, "", driver.settings_class())
+    with pytest.raises(UserError, match="Is a soil under the probe"):
+        bench.take_white()
+    assert status_of(bench).next is Next.WHITE and status_of(bench).white_was_dim
+    bench.take_white(light_changed=True)
+    assert status_of(bench).next is Next.MEASURE and not status_of(bench).white_was_dim
+
+
+def test_a_soil_as_the_very_first_white_is_found_out_by_the_next(project):
+    bench, driver = Bench(Host(SimulatedClock())), driver_named("simulator-visnir")
+    bench.work_in(project)
+    bench.choose_specimen(Mixture("sandy loam A"))
+    bench.connect(driver, "", driver.settings_class())
+    assert "was it the panel?" in bench.take_white().text
+    bench.choose_specimen(Mixture("volcanic B"))
+    measure(bench, "A")
+    bench.choose_specimen(None)
+    bench.connect(driver, "", driver.settings_class())
+    assert bench.take_white().suspects == ("A",) and drifted_whites(project)
+
+
+def test_each_new_core_asks_for_a_white_once(project):
+    bench = ready(project)
+
+    def scan(core, depth):
+        return measure(bench, f"{core} {depth}", 1, fields={"site": "N", "core": core, "depth": depth})
+
+    assert not scan("1", "0-10").warning and not scan("1", "10-20").warning
+    assert "new core" in scan("2", "0-10").text and len(project.scans) == 2
+    assert status_of(bench).wants_white
+    bench.take_white()
+    assert not scan("2", "0-10").warning
+    assert "new core" in scan("3", "0-10").text and "saved" in scan("3", "0-10").text
+    bench.rules = bench.rules.changed(white_for_each_core=False)
+    assert not scan("4", "0-10").warning
+
+
+def test_a_site_list_gives_coordinates_and_no_samples(project, tmp_path):
+    (tmp_path / "sites.csv").write_text(
+        "Site;Core;Lat;Lon\nNorth;;52,1;13\nNorth;2;52,2;13,1\nSouth;;48;11\n"
+    )
+    for _ in range(2):
+        assert add_worklist(project, read_worklist(tmp_path / "sites.csv")).startswith("3 on the site list")
+    assert not waiting_ids(project) and len(project.entries) == 3
+    carried, latitudes = CarriedPlace(project), []
+    for name, text in (("site", "North"), ("core", "2"), ("core", "1"), ("site", "South"), ("site", "West")):
+        carried.type(name, text)
+        latitudes.append(carried.shown({})["latitude"])
+    assert latitudes == ["52.1", "52.2", "52.1", "48", ""]
+    (tmp_path / "layers.csv").write_text("site,core,depth\nNorth,1,0-10\nNorth,1,10-30\n")
+    add_worklist(project, read_worklist(tmp_path / "layers.csv"))
+    assert waiting_ids(project) == ["North_1_0-10", "North_1_10-30"]
+
+
+@pytest.mark.parametrize(
+    ("built_on", "state", "verdict"),
+    [
+        ({}, "field_moist", "check"),
+        ({}, "air_dry", "ok"),
+        ({"State": "dry"}, "air_dry", "ok"),
+        ({"state": "air_dry"}, "field_moist", "check"),
+        ({"state": "air_dry"}, "oven_dry", "check"),
+        ({"state": "moist"}, "field_moist", "ok"),
+        ({"state": "*"}, "field_moist", "ok"),
+    ],
+)
+def test_moist_soil_is_never_ok_for_a_model_of_dry_soil(built_on, state, verdict):
+    model = SimpleNamespace(conditions=built_on, front=())
+    found = under_conditions(Prediction(2, 1, 3, Verdict.OK, ""), model, {"state": state})
+    assert found.verdict == verdict and bool(found.reason) == (verdict != "ok")
+
+
 def test_a_series_asks_for_the_cap_when_the_shutter_does_nothing(project):
     bench, asked = ready(project, "simulator-visnir"), []
     bench.connect(type(bench.station.driver), "", bench.station.settings)
@@ -202,9 +298,9 @@ def test_renaming_moves_only_the_last_measurement(project, listed, earlier, left
 
 
 def test_worklists(project, tmp_path):
-    (tmp_path / "list.csv").write_text("Site;Lab ID;Lat\nNorth;007;52,1\nNorth;008;\nSouth;007;\n")
+    (tmp_path / "list.csv").write_text("Site;Lab ID;Lat\nNorth;007;52,1\nNorth;008;\nSouth;007;\nTotal;3;\n")
     assert "Listed twice, taken once: 007" in add_worklist(project, read_worklist(tmp_path / "list.csv"))
-    assert project.samples.by("007")[0].fields == {"site": "North", "latitude": "52,1"}
+    assert project.samples.by("007")[0].fields == {"site": "North", "latitude": "52.1"}
     measure(ready(project), "007", state="field_moist")
     (tmp_path / "bare.txt").write_text("009\n007\n010\n")
     assert "left off: 007" in add_worklist(project, read_worklist(tmp_path / "bare.txt"))
@@ -255,7 +351,7 @@ def test_a_failed_check_lists_the_samples_since_the_last_good_one(project):
     check = set_check(project, "sand", "", None, 1, 1.5)
     bench = ready(project)
     measure(bench, "A")
-    assert "Check passed" in measure(bench, "sand").text
+    assert "Check target set" in measure(bench, "sand").text
     measure(bench, "B")
     measure(bench, "C")
     bench.rig.light = 0.9

@@ -36,6 +36,7 @@ def emulated(name, monkeypatch, clock=None):
     if name in ("nirscan-uart", "nirone") and not hasattr(os, "openpty"):
         pytest.skip("This system has no pseudo-terminals")
     with EMULATORS[name](clock or Clock()) as unit:
+        monkeypatch.setattr("instrument.station.REFERENCE_SCANS", 2)  # Six more would only repeat the second.
         monkeypatch.setitem(sys.modules, "hid", hid)
         monkeypatch.setenv("PYTHONPATH", str(Path(hid.__file__).parent), prepend=os.pathsep)
         for variable, value in unit.environment.items():

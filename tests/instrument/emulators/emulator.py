@@ -36,6 +36,10 @@ class HastyClock(Clock):
             self._now_s += (self._real_s - last_s) * self.speed + skip_s
             return self._now_s
 
+    def hurry(self, speed):
+        self.now_s()
+        self.speed = speed
+
     def sleep(self, seconds, stop):
         self.now_s(seconds)
 
@@ -159,8 +163,7 @@ class Emulator:
 
     def _hurry(self, speed):
         if self.hurries and isinstance(self.clock, HastyClock):
-            self.clock.now_s()
-            self.clock.speed = speed
+            self.clock.hurry(speed)
 
     def _on_connection(self):
         self.received = b""
@@ -172,7 +175,7 @@ class Emulator:
     def _is_deaf(self):
         if self.deaf_s and self._deaf_until_s is None:
             self._deaf_until_s = self.clock.now_s() + self.deaf_s
-            self._hurry(4.0)
+            self._hurry(4.0 if self.deaf_s < 60 else 40.0)
         return bool(self.deaf_s)
 
     def _serve(self):

@@ -7,7 +7,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-WAIT_S = 0.02
+WAIT_S = 0.004
 
 
 class PtyWire:
