@@ -15,7 +15,7 @@ from projects.acquiring.place import STATE_FIELD
 from projects.datasets import mean_spectra, replicate_scans, scan_conditions
 from projects.models import load_model, model_label
 from projects.records import Result, Sample, SavedModel, Scan, now, short_time
-from projects.replicates import ANY, same_text
+from projects.replicates import ANY, folded, same_text
 from projects.store import Project
 
 if TYPE_CHECKING:
@@ -49,19 +49,19 @@ def _fits(name: str, value: str, expected: str) -> bool:
 
 def under_conditions(prediction: Prediction, model: Model, conditions: dict[str, str]) -> Prediction:
     """A scan marked as moist is never "ok" for a model of dry soil, however ordinary it looks."""
-    own = {name.casefold(): value for name, value in conditions.items()}
+    own = folded(conditions)
     doubts = {
         name: f"The model was built on {name} {expected}, and this is {value}."
         for name, expected in model.conditions.items()
         if (value := own.get(name.casefold())) and not _fits(name, value, expected)
     }
     # Dry soil seldom says that it is dry.
-    is_unstated = STATE_FIELD not in map(str.casefold, model.conditions)
+    is_unstated = STATE_FIELD not in folded(model.conditions)
     if is_unstated and _words(own.get(STATE_FIELD, "")) & {"moist", "wet"}:
         doubts[STATE_FIELD] = "This soil is moist, but the model is for dry soil."
     # Another unit of the same make often serves, and the spectrum itself shows when it does not.
-    # But a model that was carried to one instrument would distort any other's spectra.
-    is_doubtful = any(name != "instrument" or model.front for name in doubts)
+    # But a model that was carried to one instrument, or corrected on it, would distort any other's spectra.
+    is_doubtful = any(name != "instrument" or model.front or model.correction for name in doubts)
     verdict = Verdict.CHECK if is_doubtful and prediction.verdict is Verdict.OK else prediction.verdict
     return replace(
         prediction, verdict=verdict, reason=" ".join([*doubts.values(), prediction.reason]).strip()

@@ -81,8 +81,8 @@ def acquire(
     from projects.acquiring.worklist import tidy_id, used_id_warning
     from projects.models import find_model
     from projects.predicting import record_results
-    from projects.samples.editing import counted
     from projects.store import Project
+    from projects.wording import counted
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # So that the lamp is still put out.
     driver = driver_named(instrument)

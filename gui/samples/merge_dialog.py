@@ -12,8 +12,8 @@ from gui.plots.table_view import TableView
 from gui.widgets import OrEmpty, button, column, holding, label, row
 from gui.workspace import Workspace
 from projects.merging import Choice, Conflict, MergePlan, merge, plan_merge
-from projects.samples.editing import counted
 from projects.store import Project
+from projects.wording import counted
 
 WORDS = {
     Choice.OURS: "Keep this project's",

@@ -24,8 +24,8 @@ from projects.acquiring.rules import BenchRules
 from projects.acquiring.simulated import simulated_mixture
 from projects.acquiring.worklist import find_sample, samples_of, tidy_id
 from projects.records import Reference, Sample
-from projects.samples.editing import counted
 from projects.store import Project
+from projects.wording import counted
 
 OLD_WHITE_TEMPERATURE_CHANGE_C = 2.0
 

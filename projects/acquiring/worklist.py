@@ -6,10 +6,10 @@ from pathlib import Path
 from analysis.errors import UserError
 from projects.acquiring.place import PLACE_FIELDS, SITE_KIND, STATE_FIELD, checked_place, place_id
 from projects.records import Entry, Sample, Scan, replace, short_time
-from projects.samples.editing import counted
 from projects.store import Project, Transaction
 from projects.tables import read_table
 from projects.tables.reader import clean, header_key, naming
+from projects.wording import counted
 
 LONGEST_ID = 200
 LISTED_IDS = 12

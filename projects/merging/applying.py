@@ -11,8 +11,9 @@ from projects.merging.differences import Choice
 from projects.merging.plan import MergePlan
 from projects.merging.planning import MERGE_ENTRY, plan_merge
 from projects.records import Entry, Reference, SavedModel, Scan, new_uuid
-from projects.samples.editing import counted, move_with_results
+from projects.samples.editing import move_with_results
 from projects.store import Project, Transaction
+from projects.wording import counted
 
 
 def merge(

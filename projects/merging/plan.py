@@ -7,7 +7,7 @@ from typing import Any
 from analysis.charts import Table
 from projects.merging.differences import Conflict, Difference
 from projects.records import Record, Reference, Result, Sample, SavedModel, Scan
-from projects.samples.editing import counted
+from projects.wording import counted
 
 NOUNS = {Sample: "sample", Scan: "scan", Reference: "reference", SavedModel: "model", Result: "result"}
 

@@ -33,9 +33,9 @@ from projects.records import (
     replace,
 )
 from projects.samples.columns import WEIGHING_ENTRY, field_names
-from projects.samples.editing import counted
 from projects.store import Project
 from projects.store.contents import Records
+from projects.wording import counted
 
 R = TypeVar("R", bound=Record)
 Editable = TypeVar("Editable", Sample, Scan, Entry)

@@ -240,9 +240,16 @@ def test_a_site_list_gives_coordinates_and_no_samples(project, tmp_path):
     ],
 )
 def test_moist_soil_is_never_ok_for_a_model_of_dry_soil(built_on, state, verdict):
-    model = SimpleNamespace(conditions=built_on, front=())
+    model = SimpleNamespace(conditions=built_on, front=(), correction=None)
     found = under_conditions(Prediction(2, 1, 3, Verdict.OK, ""), model, {"state": state})
     assert found.verdict == verdict and bool(found.reason) == (verdict != "ok")
+
+
+@pytest.mark.parametrize(("correction", "verdict"), [(None, "ok"), ((0.5, 1.0), "check")])
+def test_a_corrected_model_is_in_doubt_on_another_instrument(correction, verdict):
+    model = SimpleNamespace(conditions={"instrument": "A"}, front=(), correction=correction)
+    found = under_conditions(Prediction(2, 1, 3, Verdict.OK, ""), model, {"instrument": "B"})
+    assert found.verdict == verdict and "built on instrument A" in found.reason
 
 
 def test_a_series_asks_for_the_cap_when_the_shutter_does_nothing(project):
