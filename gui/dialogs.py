@@ -62,12 +62,12 @@ class Dialog(QDialog):
         return job
 
     def done(self, result: int) -> None:
+        super().done(result)  # First, since a line that loses the focus may start one more job.
         while self._jobs:
             self._jobs.pop().cancel()
         for job in self.workspace.jobs.active:  # Those of its parts, which would answer a deleted widget.
             if isinstance(job.key, QWidget) and isValid(job.key) and self.isAncestorOf(job.key):
                 job.cancel()
-        super().done(result)
 
 
 class FormDialog(Dialog, Generic[S]):

@@ -143,8 +143,11 @@ def sample_spectra(
         raise UserError(choose("The scans have different axes", "axis", found["axis"]))
     notes = mixing_notes(found)
     spectra = mean_spectra(project, list(scans_of.values()))
-    if (axis_count := len({scan.axis for scans in scans_of.values() for scan in scans})) > 1:
-        notes.append(f"{axis_count} different axes were resampled to {spectra.axis}.")
+    axes = [project.axis(name) for name in {scan.axis for scans in scans_of.values() for scan in scans}]
+    if axes[1:]:
+        notes.append(f"{len(axes)} different axes were resampled to {spectra.axis}.")
+    if len({axis.joins for axis in axes if axis.joins}) > 1:
+        notes.append("Their detectors join at different bands. A recipe knows only the first scan's joins.")
     conditions = {
         name: ANY if values[1:] else values[0]
         for name, values in found.items()

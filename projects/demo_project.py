@@ -11,7 +11,7 @@ from projects.preferences import user_folder
 from projects.recipes import load_recipe
 from projects.store import Project
 
-RECIPES = {"urea": "urea-fd", "organic matter": "plsr", "clay": "plsr"}
+RECIPES = {"urea": "urea-fd", "organic matter": "auto", "clay": "auto"}
 
 
 def demo_project(progress: Progress) -> Path:

@@ -3,9 +3,25 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+HELD_PATIENCE_S = 3.0
+
+
+def _when_free(action: Callable[[], object]) -> None:
+    """Windows refuses while the file is open elsewhere, as it briefly is in a reader or a virus scanner."""
+    deadline_s = time.monotonic() + HELD_PATIENCE_S
+    while True:
+        try:
+            action()
+            return
+        except PermissionError:
+            if sys.platform != "win32" or time.monotonic() > deadline_s:
+                raise
+            time.sleep(0.05)
 
 
 def _sync(path: Path, flags: int) -> None:
@@ -22,11 +38,11 @@ def replacing(path: Path) -> Iterator[Path]:
     draft = path.with_name(f"{path.name}.draft")
     try:
         yield draft
-        _sync(draft, os.O_RDWR)
+        _when_free(lambda: _sync(draft, os.O_RDWR))
         if path.exists():
             with suppress(OSError):  # A USB stick or a share may have no modes.
                 shutil.copymode(path, draft)
-        draft.replace(path)
+        _when_free(lambda: draft.replace(path))
     except OSError as error:
         if error.filename == str(draft):
             error.filename = str(path)
@@ -35,6 +51,7 @@ def replacing(path: Path) -> Iterator[Path]:
         with suppress(OSError):
             draft.unlink()
     if sys.platform == "win32":
-        _sync(path, os.O_RDWR)  # Windows cannot open a folder. Flushing the file commits its name.
+        # Windows cannot open a folder. Flushing the file commits its name.
+        _when_free(lambda: _sync(path, os.O_RDWR))
     else:
         _sync(path.parent, os.O_RDONLY)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean, variance
 
+from analysis.charts import with_unit
 from analysis.errors import UserError
 from projects.formats.annotations import (
     FIELD,
@@ -22,6 +23,7 @@ from projects.formats.annotations import (
 )
 from projects.formats.batch import Label
 from projects.importing import known_ids
+from projects.lab_values import are_duplicates, set_codes_aside, spread_results
 from projects.records import Record, Sample
 from projects.sample_updates import Problem, SampleUpdates, Target, shown
 from projects.store import Project
@@ -156,14 +158,13 @@ def lab_table(path: Path, table: TextTable, sample_ids: set[str], id_column: str
         columns = distinct([one if one.role in kept else Column(one.name, FIELD) for one in columns], notes)
         for column, own in zip(columns, cells, strict=True):
             fill(table, column, own, labels, notes)
-    units = {column.name: column.unit for column in columns if column.role == PROPERTY}
-    if fields := [column.name for column in columns if column.role == FIELD]:
+        units = {column.name: column.unit for column in columns if column.role == PROPERTY}
+        units = spread_results(labels, units, notes)
+    set_codes_aside(labels, units, notes)
+    if fields := list(dict.fromkeys(name for label in labels for name in label.fields)):
         notes.insert(0, f"Fields: {', '.join(fields)}.")
     if units:
-        notes.insert(
-            0,
-            f"Properties: {', '.join(f'{name} ({unit})' if unit else name for name, unit in units.items())}.",
-        )
+        notes.insert(0, f"Properties: {', '.join(map(with_unit, units, units.values()))}.")
     return LabTable(path, table.headers[id_at], labels, table.lines, units, notes)
 
 
@@ -171,6 +172,7 @@ def _combined(labels: list[Label], place: str, average: bool, plan: LabPlan) -> 
     """One sample's rows as one. Where they disagree, neither is taken, unless numbers may be averaged."""
     combined = Label(sample_id=labels[0].sample_id, excluded=max(label.excluded for label in labels))
     for name in dict.fromkeys(name for label in labels for name in (*label.values, *label.remarks)):
+        may_average = average and are_duplicates([label for label in labels if name in label.values])
         numbers = [label.values[name] for label in labels if name in label.values]
         remarks = [label.remarks[name] for label in labels if name in label.remarks]
         given = " and ".join(map(shown, dict.fromkeys([*numbers, *remarks])))
@@ -179,7 +181,7 @@ def _combined(labels: list[Label], place: str, average: bool, plan: LabPlan) -> 
             for part in ("values", "remarks", "uncertainties"):
                 if name in getattr(source, part):
                     getattr(combined, part)[name] = getattr(source, part)[name]
-        elif average and not remarks:
+        elif may_average and not remarks:
             combined.values[name] = mean = float(f"{fmean(numbers):.12g}")
             plan.problems.append(
                 (place, combined.sample_id, f"{name}: duplicates {given} are averaged to {mean:g}.")
@@ -238,7 +240,8 @@ def plan_lab(project: Project, lab: LabTable, options: LabOptions, pending: Sequ
         cause = f"It could be {' or '.join(candidates)}" if candidates else "No sample has this ID"
         plan.problems.append((place, name, f"{cause if name else 'It has no ID'}, so the row is left out."))
     targets = updates.declare(lab.units) if rows else {}
-    duplicates = [[label for _, label in members] for members in rows.values() if members[1:]]
+    repeated = ([label for _, label in members] for members in rows.values() if members[1:])
+    duplicates = list(filter(are_duplicates, repeated))
     for members in rows.values():
         place = f"Line{'s' * (len(members) > 1)} {', '.join(str(line) for line, _ in members)}"
         label = _combined([label for _, label in members], place, options.average_duplicates, plan)

@@ -30,7 +30,7 @@ def account(model: Model) -> str:
     if model.caveat and model.caveat.partition(":")[0] not in " ".join([headline(model), *parts]):
         parts.append(model.caveat)
     if model.correction:
-        parts.append(f"It gives {correction_text(model)}. The scores are from before that correction.")
+        parts.append(f"It gives {correction_text(model)}.")
     return " ".join(parts)
 
 

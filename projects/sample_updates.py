@@ -14,8 +14,9 @@ Target = tuple[str, float, str]  # The project's name for a property, the factor
 Problem = tuple[str, str, str]  # Where, which sample, and what.
 # Each unit's size within its family.
 _FAMILIES = (
-    {"%": 1e4, "percent": 1e4, "wt%": 1e4, "g/100g": 1e4, "dag/kg": 1e4, "g/kg": 1e3, "mg/g": 1e3, "‰": 1e3,
-     "mg/100g": 10.0, "mg/kg": 1.0, "ppm": 1.0, "ug/g": 1.0, "ug/kg": 1e-3, "ppb": 1e-3},
+    {"%": 1e4, "percent": 1e4, "wt%": 1e4, "%w/w": 1e4, "g/100g": 1e4, "dag/kg": 1e4, "g/kg": 1e3,
+     "mg/g": 1e3, "‰": 1e3, "mg/100g": 10.0, "mg/kg": 1.0, "ppm": 1.0, "ug/g": 1.0, "ug/kg": 1e-3,
+     "ppb": 1e-3},
     {"cmolc/kg": 10.0, "cmol(+)/kg": 10.0, "cmol+/kg": 10.0, "meq/100g": 10.0, "mmolc/kg": 1.0,
      "mmol(+)/kg": 1.0},
 )  # fmt: skip

@@ -7,6 +7,7 @@ from enum import StrEnum
 import numpy as np
 
 from analysis.errors import UserError
+from analysis.intervals import COVERAGE, Intervals
 from analysis.metrics import Scores, score
 from analysis.model import Model, Prediction
 from analysis.progress import SILENT, Progress
@@ -202,6 +203,21 @@ def validate(
     )
 
 
+def _widened(model: Model, validation: Validation, line: tuple[float, float]) -> Intervals:
+    """A correction leaves the scatter. Where that has outgrown the intervals, they must grow with it."""
+
+    def on_own_scale(values: Sequence[float | None] | Floats, applied: tuple[float, float] | None) -> Floats:
+        intercept, slope = applied or (0.0, 1.0)
+        return model.pipeline.response.forward((np.array(values, float) - intercept) / slope)
+
+    fitted = on_own_scale(validation.predicted, model.correction)
+    reach = on_own_scale([each.upper for each in validation.predictions], model.correction) - fitted
+    errors = np.abs(on_own_scale(validation.reference, line) - fitted)
+    ratios = np.divide(errors, reach, out=np.zeros_like(errors), where=reach > 0)
+    factor = float(np.nanquantile(ratios, COVERAGE, method="higher"))
+    return replace(model.intervals, half_width=model.intervals.half_width * max(factor, 1.0))
+
+
 def correct(project: Project, validation: Validation, correction: Correction) -> SavedModel:
     """Save the corrected model as the next version. Its results keep the uncorrected value too.
 
@@ -219,7 +235,13 @@ def correct(project: Project, validation: Validation, correction: Correction) ->
     line = (intercept + slope * old_intercept, slope * old_slope)
     note = f"{correction.capitalize()} of {model_label(saved)} corrected on {found.n} samples"
     kind = {name: values[0] for name, values in validation.other_kinds.items()}
-    corrected = replace(model, correction=line, conditions=folded(model.conditions) | folded(kind))
+    corrected = replace(
+        model,
+        correction=line,
+        intervals=_widened(model, validation, line),
+        conditions=folded(model.conditions) | folded(kind),
+        evaluation=replace(model.evaluation, headline_name="Before the correction"),
+    )
     name = variant_name(saved, kind.values()) if kind else saved.name
     new = save_model(project, corrected, name, note, parent=saved)
     with project.edit(f"Note the samples that corrected {model_label(new)}", undoable=False) as edit:

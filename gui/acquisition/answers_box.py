@@ -32,7 +32,7 @@ class AnswersBox(QWidget):
         self._cancel = button("Cancel", link.cancel, tip="Esc", name="cancel")
         self._list = button("List…", self._list_suspects, name="list_suspects")
         self.accept_white = button(
-            "The light has changed: use this white",
+            "The light has changed: take it anyway",
             lambda: link.request("Taking the white", lambda bench: bench.take_white(light_changed=True)),
             tip="With the panel in place (Shift+F8)",
             name="light_changed",
@@ -69,13 +69,10 @@ class AnswersBox(QWidget):
         project, self._shown = self._workspace.project, results
         # As they are now, after any rename.
         present = list(filter(None, (project.results.get(each.uuid) for each in results)))
-        lines = []
+        lines = [_line(result_advice(project, present), "heading", "result_advice")] if present else []
         for result in present:
-            text = f"{project.samples[result.sample].sample_id}   {result_text(project, result)}"
-            lines.append(_line(text, result.verdict, "result"))
+            lines.append(_line(result_text(project, result), result.verdict, "result"))
             lines[-1].setToolTip(tip_text(result.reason))
-        if advice := result_advice(project, present):
-            lines.append(_line(advice, "", "result_advice"))
         for line in lines:
             self._results.addWidget(line)
             line.show()

@@ -60,11 +60,11 @@ class LeaderboardView(QWidget):
         ranks = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         ranks.addWidget(holding(column(tools, (self.table, 1), chosen)))
         ranks.addWidget(self.spread)
-        ranks.setSizes([370, 175])
+        ranks.setSizes([350, 195])
         splitter = QSplitter(childrenCollapsible=False)
         splitter.addWidget(ranks)
         splitter.addWidget(self.heat_map)
-        splitter.setSizes([645, 335])
+        splitter.setSizes([670, 310])
         self.setLayout(column((splitter, 1), self.verdict))
 
     @property

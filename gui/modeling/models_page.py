@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QHeaderView, QWidget
 
 from analysis.charts import Table
 from analysis.coefficients import coefficients_table
@@ -52,7 +52,6 @@ class ModelsPage(QWidget):
         self._listed: list[SavedModel] = []
         self.list, self.view = TableView("saved-models"), ModelView(workspace)
         self.list.setFixedHeight(LIST_HEIGHT_PX)
-        self.list.horizontalHeader().setStretchLastSection(True)
         self.list.rows_selected.connect(self._show_selected)
         exports = {
             "Calibration report…": self._export_report,
@@ -108,6 +107,8 @@ class ModelsPage(QWidget):
         def show(table: Table) -> None:
             self._listed = models
             self.list.show_table(table)
+            last = len(table.headers) - 1  # A long note is cut short, rather than scrolled to.
+            self.list.horizontalHeader().setSectionResizeMode(last, QHeaderView.ResizeMode.Stretch)
             self._actions.setEnabled(bool(models))
             self._content.set_advice("" if models else NO_MODELS)
             if models:

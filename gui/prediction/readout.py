@@ -61,5 +61,6 @@ class Readout(QFrame):
         self.interval.setText(interval)
         self.verdict.setText(verdict)
         set_role(self.verdict, role)
-        self.reason.setText(reason)
+        room_px = int((REASON_LINES - 0.25) * self.reason.width())  # Wrapping leaves line ends unused.
+        self.reason.setText(self.fontMetrics().elidedText(reason, Qt.TextElideMode.ElideRight, room_px))
         self.reason.setToolTip(tip_text(reason))

@@ -191,6 +191,7 @@ class ResultsExportDialog(_ExportDialog):
         project, layout, since = self.project, self._layout(), self._since()
 
         def write(path: Path, progress: Progress) -> str:
+            progress(0)
             table = lims.export_results(project, path, layout, since)
             return f"Wrote {counted(len(table.rows), 'sample')} to {path.name}."
 

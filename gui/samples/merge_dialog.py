@@ -32,6 +32,8 @@ class MergeDialog(Dialog):
         self._conflict_of_row: list[Conflict] = []
         self.summary, self._notes = label("Comparing…", "heading", wrap=True), label("", wrap=True)
         self.conflicts, self.updates = TableView("conflicts"), TableView("updates")
+        for table in (self.conflicts, self.updates):
+            table.horizontalHeader().setStretchLastSection(True)
         self.settle = {
             choice: button(words, partial(self._settle, choice), name=choice)
             for choice, words in WORDS.items()

@@ -49,7 +49,7 @@ class ScansView(QSplitter):
             },
             "scan-actions",
         )
-        choices = row(label("Colour by"), self.colour_by, (self.kind, 3), self.drawn_count, None)
+        choices = row(label("Colour by"), self.colour_by, (self.kind, 100), self.drawn_count, None)
         self.addWidget(holding(column(choices, (self.plot_or_advice, 1))))
         actions = row((self._heading, 1), self.exclude, self.more)
         self.addWidget(holding(column(actions, (self._scans_or_advice, 1))))

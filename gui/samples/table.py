@@ -36,11 +36,15 @@ from projects.samples.listing import LARGEST_SMALL_CHANGE, Listing, catch_up, li
 from projects.store import Project
 from projects.tables import pasted_cells
 
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _Select = QItemSelectionModel.SelectionFlag
 # Qt takes quadratic time over scattered rows. More picked stretches than this stay picked, but unmarked.
 MOST_STRETCHES = 300
 MOST_COLUMNS_MEASURED = 40
+
+
+def _alignment(kind: Kind) -> Qt.AlignmentFlag:
+    side = Qt.AlignmentFlag.AlignRight if kind in (Kind.PROPERTY, Kind.SCANS) else Qt.AlignmentFlag.AlignLeft
+    return side | Qt.AlignmentFlag.AlignVCenter
 
 
 class _Editor(QStyledItemDelegate):
@@ -200,6 +204,7 @@ class SampleTable(QTableView):
             item.setToolTip(
                 tip_text((known.basis or "Property") if known else "Field" * (kind is Kind.FIELD))
             )
+            item.setTextAlignment(_alignment(kind))
             self._cells.setHorizontalHeaderItem(section, item)
         with QSignalBlocker(header):
             section = columns.index(self._sort_by) if self._sort_by in columns else -1
@@ -239,8 +244,7 @@ class SampleTable(QTableView):
         if (item := self._cells.item(row, section)) is None:
             self._cells.setItem(row, section, item := QStandardItem())
         item.setText(text)
-        is_number = column.kind in (Kind.PROPERTY, Kind.SCANS)
-        item.setData(_RIGHT.value if is_number else None, Qt.ItemDataRole.TextAlignmentRole)
+        item.setTextAlignment(_alignment(column.kind))
         item.setData(colour("quiet") if sample and sample.excluded else None, Qt.ItemDataRole.ForegroundRole)
         self._filled.add((row, section))
 

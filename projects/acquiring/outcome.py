@@ -54,10 +54,12 @@ def checked(project: Project, scans: list[Scan]) -> Outcome:
 
 def result_text(project: Project, result: Result) -> str:
     """Such as "urea 10.2 ± 0.9 %: OK"."""
-    from analysis.domain import Verdict  # Not at the top: the window loads this as it starts.
-    from projects.predicting import rounded
+    from projects.predicting import rounded  # Not at the top: the window loads this as it starts.
 
-    saved, words = project.models[result.model], Verdict(result.verdict).words
+    saved, words = (
+        project.models[result.model],
+        "OK" if result.verdict == "ok" else result.verdict.capitalize(),
+    )
     if result.value is None or result.lower is None or result.upper is None:
         return f"{saved.property}, no value: {words}"
     below, above = result.value - result.lower, result.upper - result.value
@@ -68,9 +70,13 @@ def result_text(project: Project, result: Result) -> str:
 
 
 def result_advice(project: Project, results: Sequence[Result]) -> str:
-    """Why the worst of one sample's results is not ok, and what to do with the sample."""
-    for verdict, action in (("outside", "Keep this sample for wet chemistry."), ("check", "")):
-        if worst := next((result for result in results if result.verdict == verdict), None):
-            is_check = checks(project, project.samples[worst.sample])
-            return worst.reason if is_check else f"{action} {worst.reason}".strip()
-    return ""
+    """Whose results they are, what to do with the sample, and the first reason why the worst is not ok."""
+    worst = max(results, key=lambda result: ("ok", "check", "outside").index(result.verdict))
+    sample = project.samples[worst.sample]
+    if worst.verdict == "ok":
+        return f"Result of {sample.sample_id}"
+    is_for_lab = worst.verdict == "outside" and not checks(project, sample)
+    opening = (
+        f"Keep {sample.sample_id} for wet chemistry." if is_for_lab else f"Result of {sample.sample_id}."
+    )
+    return f"{opening} {worst.reason.partition('. ')[0].rstrip('.')}."

@@ -31,7 +31,7 @@ class MergePlan:
 
     def summary(self) -> str:
         if self.is_empty:
-            return "Nothing new."
+            return "Nothing new, but for the conflicts." if self.conflicts else "Nothing new."
         new = ", ".join(counted(number, noun) for noun, number in self.counts().items() if number)
         parts = [f"New: {new}."] if new else []
         if self.changed:

@@ -71,7 +71,7 @@ class Here(Pool):
 class Raises(Plsr):
     message: str = "no good"
 
-    def fit(self, training, progress):
+    def fit_unscored(self, training, progress):
         raise ZeroDivisionError(self.message)
 
 
@@ -80,10 +80,10 @@ class Dies(Plsr):
 
     mark: str = ""
 
-    def fit(self, training, progress):
+    def fit_unscored(self, training, progress):
         try:
             if self.mark:
                 Path(self.mark).touch(exist_ok=False)
         except FileExistsError:
-            return super().fit(training, progress)
+            return super().fit_unscored(training, progress)
         os._exit(1)

@@ -93,6 +93,34 @@ def test_duplicates_give_the_labs_own_error_and_conflicts_are_counted(project, l
     assert plan.summary() == "1 value for 3 samples; 2 conflicts left out."
 
 
+def test_a_row_for_each_result_gives_the_same_as_a_column_for_each(project, lab):
+    rows = "007,C,1.2,%,Dumas,0.1\n007,K,100,mg/kg,AL,5\n007,pH,6.5,-,,\n"
+    rows += "8,C,14,g/kg,Dumas,1\n8,K,<5,mg/kg,AL,5\n"
+    plan = import_lab(project, lab(f"id,Analyte,Result,Unit,Method,LOQ\n{rows}"), LabOptions())
+    found = values(project)
+    assert (found["007"], found["8"]) == ({"C": 12, "K": 100, "pH": 6.5}, {"C": 14, "K": "<5"})
+    assert not plan.conflicts and project.properties.by("K")[0].unit == "mg/kg"
+
+
+def test_a_column_of_units_is_used_or_asked_about(project, lab):
+    import_lab(project, lab("id,C,Unit\n007,1.2,%\n8,14,g/kg\n"), LabOptions())
+    assert [values(project)[name]["C"] for name in ("007", "8")] == [12, 14]
+    with pytest.raises(UserError, match="which values its column Unit is for"):
+        lab("id,C,pH,Unit\n007,1.2,6,%\n8,1.4,7,%\n")
+
+
+def test_other_methods_and_depths_are_never_averaged_as_duplicates(project, lab):
+    averaging = LabOptions(average_duplicates=True)
+    import_lab(project, lab("id,N,Method\n007,1.2,Kjeldahl\n007,1.5,Dumas\n007,1.7,Dumas\n"), averaging)
+    assert values(project)["007"] == {"N Kjeldahl": 1.2, "N Dumas": 1.6}
+    assert import_lab(project, lab("id,depth,C\n8,0-10,12\n8,10-30,5\n"), averaging).values_set == 0
+
+
+def test_codes_for_no_value_and_for_below_the_limit_never_calibrate(project, lab):
+    import_lab(project, lab("id,C (g/kg),pH,d13C (‰)\n007,-0.5,-9999,-26.1\n8,12,6.5,-25\n"), LabOptions())
+    assert values(project)["007"] == {"C": "-0.5", "pH": "-9999", "d13C": -26.1}
+
+
 def test_an_exact_row_keeps_its_sample_from_a_loose_one(project, lab):
     plan = import_lab(project, lab("id,C\n007,2\n7,3\n"), LabOptions())
     assert plan.unmatched == 1 and values(project)["007"] == {"C": 2}

@@ -1,6 +1,6 @@
 """A technician's hands on the acquisition panel: real clicks and keys."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRegularExpression, Qt
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
 from gui.acquisition.panel import AcquisitionPanel
@@ -29,7 +29,8 @@ class Hands:
 
     @property
     def results(self):
-        return [line.text() for line in self.panel.findChildren(QLabel, "result") if line.isVisible()]
+        lines = self.panel.findChildren(QLabel, QRegularExpression("^result"))
+        return [line.text() for line in lines if line.isVisible()]
 
     def wait(self):
         """Until the instrument has answered and the results are stored."""

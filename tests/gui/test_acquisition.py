@@ -1,3 +1,5 @@
+import gc
+import queue
 import threading
 import tracemalloc
 
@@ -123,9 +125,9 @@ def test_the_bench_day_by_keyboard(calibrated, hands, qtbot, project, clock):
     hands.type("0455\n")
     assert ids_and_counts(project)["0455"] == 0
     assert "Saved 0455: 3 scans" in [hands.type("\n") for _ in range(3)][-1]
-    (line,) = hands.results
-    assert line.startswith("0455   urea ") and "±" in line
-    assert float(line.split()[2]) == pytest.approx(simulated_mixture(project, "0455").urea_percent, abs=1.5)
+    heading, line = hands.results
+    assert heading == "Result of 0455" and line.startswith("urea ") and "±" in line
+    assert float(line.split()[1]) == pytest.approx(simulated_mixture(project, "0455").urea_percent, abs=1.5)
     assert shown_id() == "0456" and "Saved 0456" in pedal()
 
     assert "0455 is already used" in hands.type("0455\n")
@@ -137,7 +139,7 @@ def test_the_bench_day_by_keyboard(calibrated, hands, qtbot, project, clock):
     hands.type("0457\n")
     hands.type("digits swapped\n")
     back_to_the_panel(hands)
-    qtbot.waitUntil(lambda: shown_id() == "0458" and hands.results[0].startswith("0457"))
+    qtbot.waitUntil(lambda: shown_id() == "0458" and "0457" in hands.results[0])
     assert "0475" not in ids_and_counts(project)
 
     pedal(1)
@@ -245,22 +247,35 @@ def test_the_live_view_shows_each_quantity_and_ends_with_the_connection(ready, q
 
 def test_frames_are_dropped_and_memory_stays_flat_for_hours(ready, qtbot, workspace, clock, monkeypatch):
     monkeypatch.setattr(worker, "SHORTEST_FRAME_S", 0)
-    rig, frames = ready.panel.link.worker.bench.rig, []
+    live, frames, stopped = ready.panel.link.worker, [], queue.SimpleQueue()
+    rig = live.bench.rig
     workspace.live_spectrum.connect(lambda spectra: frames.append(None))
     rig.lag_s, start_s = 10, clock.time_s
     while clock.time_s < start_s + 2000:  # The window is busy for 50 frames.
         threading.Event().wait(0.01)
     assert not frames
-    with monkeypatch.context() as patch:
-        patch.setattr(ready.panel.link.worker, "live", False)
-        qtbot.waitUntil(lambda: bool(frames))
-        assert len(frames) <= 2
+    live.live = False
+    qtbot.waitUntil(lambda: bool(frames))
+    assert len(frames) <= 2
+
+    def bytes_after(hours):
+        def stop_in_time(spectra):  # Frames without a pause would keep the event loop from returning.
+            live.live = clock.time_s < start_s + hours * 3600
+
+        workspace.live_spectrum.connect(stop_in_time)
+        live.submit(lambda bench: setattr(live, "live", True))
+        qtbot.waitUntil(lambda: clock.time_s >= start_s + hours * 3600 and not live.live, timeout=120_000)
+        live.submit(lambda bench: stopped.put(None))
+        stopped.get(timeout=60)
+        workspace.settle()
+        workspace.live_spectrum.disconnect(stop_in_time)
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+
     tracemalloc.start()
     try:
-        qtbot.waitUntil(lambda: clock.time_s > start_s + 2 * 3600, timeout=60_000)
-        early = tracemalloc.get_traced_memory()[0]
-        qtbot.waitUntil(lambda: clock.time_s > start_s + 8 * 3600, timeout=60_000)
-        assert tracemalloc.get_traced_memory()[0] - early < 300_000  # 540 kept frames would be 1 MB or more.
+        early = bytes_after(2)
+        assert bytes_after(8) - early < 300_000  # 540 kept frames would be 1 MB or more.
     finally:
         tracemalloc.stop()
 

@@ -80,7 +80,7 @@ def test_white_soil_and_live_prediction(at_the_bench, project, name):
     spectra = project.spectra(hands.scans_of("007"))
     assert np.abs(spectra.values - moist_soil(14)(spectra.axis.positions)).max() < 0.003
     (result,) = project.results
-    assert result.value == pytest.approx(14, abs=0.3) and hands.results[0].startswith("007")
+    assert result.value == pytest.approx(14, abs=0.3) and "007" in hands.results[0]
     hands.window.close()
     unit.catch_up()
     assert not unit.light_on and not unit.shutter_closed
@@ -147,7 +147,7 @@ def test_each_file_in_the_watched_folder_is_predicted_as_it_arrives(at_the_bench
     for sample_id, water_percent in [("north", 5), ("south", 14)]:
         unit.save(f"{sample_id}.csv", moist_soil(water_percent))
         hands.await_reading(water_percent)
-        hands.until(lambda sample_id=sample_id: hands.results and hands.results[0].startswith(sample_id))
+        hands.until(lambda sample_id=sample_id: hands.results and sample_id in hands.results[0])
     assert len(project.results) == 2 and not hands.scans_of("yesterday")
     unit.unplug()
     hands.until(lambda: "cannot be read" in hands.message)

@@ -38,6 +38,17 @@ def test_with_no_new_samples_it_says_what_to_do(workspace, project):
     dialog.reject()
 
 
+def test_closing_while_typing_leaves_no_job_behind(workspace, project, qtbot):
+    (dialog := ValidationDialog(workspace, calibrated(project))).open()
+    dialog.activateWindow()
+    dialog.only.setFocus()
+    qtbot.waitUntil(dialog.only.hasFocus)
+    workspace.settle()
+    QTest.keyClicks(dialog.only, "batch=a")
+    QTest.keyClick(dialog.only, Qt.Key.Key_Escape)
+    assert all(job.is_cancelled for job in workspace.jobs.active if job.title)
+
+
 def test_a_result_is_computed_again(workspace, project):
     (result,) = record_results(project, [calibrated(project)], [list(project.scans)[:2]])
     (dialog := TraceDialog(workspace, result)).open()

@@ -29,7 +29,7 @@ def named(project, sample_id):
     return sample
 
 
-def add_soils(project, batch, count, seed, *, offset=0.0, gain=1.0, rescan=False, **scan):
+def add_soils(project, batch, count, seed, *, offset=0.0, gain=1.0, lab_error=0.3, rescan=False, **scan):
     """Soils whose absorbance follows their carbon. The lab reports offset + gain · carbon."""
     random = np.random.default_rng(seed)
     carbon = random.uniform(5, 25, count)
@@ -40,7 +40,7 @@ def add_soils(project, batch, count, seed, *, offset=0.0, gain=1.0, rescan=False
         0, 3e-4, (2 * count, len(AXIS))
     )
     # The lab's errors have no mean and no trend, so that no test rests on chance.
-    design, errors = np.column_stack([np.ones(count), amounts]), random.normal(0, 0.3, count)
+    design, errors = np.column_stack([np.ones(count), amounts]), random.normal(0, lab_error, count)
     reported = offset + gain * carbon + errors - design @ np.linalg.lstsq(design, errors)[0]
     samples = [
         named(project, f"{batch}-{number}")

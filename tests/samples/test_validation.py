@@ -100,6 +100,15 @@ def test_a_correction_is_a_new_version_that_is_judged_on_other_samples(project, 
     assert trace(project, corrected).agrees
 
 
+@pytest.mark.parametrize("response", ["plain", "log"])
+def test_a_corrected_models_intervals_take_in_the_scatter_that_was_found(project, response):
+    saved = calibrated(project, response=response)
+    add_soils(project, "new", 400, seed=1, offset=3, lab_error=1.5)
+    new = correct(project, validate(project, saved), Correction.BIAS)
+    add_soils(project, "later", 400, seed=2, offset=3, lab_error=1.5)
+    assert 0.82 < validate(project, new).coverage < 0.97
+
+
 def test_a_correction_on_other_scans_never_becomes_the_next_version_for_the_old_kind(project):
     saved = calibrated(project)
     add_soils(project, "wet", 25, seed=1, offset=-2, fields={"state": "moist"})

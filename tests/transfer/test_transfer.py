@@ -159,6 +159,16 @@ def test_sites_stay_together_and_another_axis_is_resampled(project):
         assert with_it < without / 2
 
 
+def test_another_labs_namesakes_are_not_scored_as_the_calibration_samples(project, original, tmp_path):
+    export_models(project, [original], tmp_path / "carbon.loam")
+    with Project.open(tmp_path / "other.h5", create=True) as other:
+        (saved,) = import_models(other, open_models(tmp_path / "carbon.loam"))
+        (strangers := Soils(seed=5)).scan(other, range(30))
+        strangers.scan(other, range(30), "shifted", instrument="field")
+        scores = carry_model(other, saved, Transfer(new=TO_FIELD)).evaluation.headline[1]
+    assert scores.n == 30 and scores.r2 > 0.9
+
+
 def test_a_model_file_is_carried_in_a_project_without_its_calibration(project, soils, original, tmp_path):
     export_models(project, [original], tmp_path / "carbon.loam")
     with Project.open(tmp_path / "laptop.h5", create=True) as laptop:
