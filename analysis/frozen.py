@@ -1,12 +1,14 @@
 """Fitted things as JSON and plain arrays, so that loading one can never run code."""
 
 import dataclasses
+import pkgutil
 from importlib import import_module
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+import analysis
 from analysis.errors import UserError
 
 Arrays = dict[str, NDArray[Any]]
@@ -60,14 +62,20 @@ def freeze(thing: Frozen) -> tuple[Any, Arrays]:
     return encode(thing), arrays
 
 
+def _class_of(kind: str) -> type[Frozen]:
+    if kind not in _KINDS:  # Its module has not been needed yet.
+        for module in pkgutil.walk_packages(analysis.__path__, "analysis."):
+            import_module(module.name)
+    return _KINDS[kind]
+
+
 def thaw(structure: Any, arrays: Arrays) -> Any:
     """Undo `freeze`. Sequences come back as tuples, and enumerations as their text."""
-    import_module("analysis.catalogue")  # Declares every kind.
 
     def decode(value: Any) -> Any:
         match value:
             case {"kind": kind, "fields": fields}:
-                return _KINDS[kind](**{name: decode(field) for name, field in fields.items()})
+                return _class_of(kind)(**{name: decode(field) for name, field in fields.items()})
             case {"array": name}:
                 return arrays[name]
             case {"items": items}:
