@@ -41,6 +41,10 @@ def start_application() -> QApplication:
     return app
 
 
+def _load_ahead() -> None:
+    threading.Thread(target=lambda: [import_module(name) for name in WANTED_SOON], daemon=True).start()
+
+
 def open_window(task: str, path: Path | None, clock: Clock | None = None) -> MainWindow:
     workspace = Workspace()
     sys.excepthook = lambda kind, error, trace: workspace.show_error(error)
@@ -49,8 +53,7 @@ def open_window(task: str, path: Path | None, clock: Clock | None = None) -> Mai
         workspace.open_project(path or first_project(), create=path is None)
     (window := MainWindow(workspace, clock)).show()
     gc.freeze()  # What start-up made lives on, and need not be searched for garbage again.
-    loader = threading.Thread(target=lambda: [import_module(name) for name in WANTED_SOON], daemon=True)
-    QTimer.singleShot(SOON_MS, window, loader.start)
+    QTimer.singleShot(SOON_MS, window, _load_ahead)
     if task == "demo":
         window.start_demo()
     return window

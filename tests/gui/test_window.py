@@ -118,3 +118,20 @@ def test_the_window_starts_without_the_slow_libraries():
         "reportlab",
         "joblib",
     } & set(loaded)
+
+
+def test_the_real_start_loads_the_other_tabs_code_without_a_fault(tmp_path):
+    script = f"""
+import pathlib, sys
+from gui.application import WANTED_SOON, open_window, start_application
+from gui.robot import Robot
+from projects.store import Project
+Project.open(path := pathlib.Path({str(tmp_path / "new.h5")!r}), create=True).close()
+app = start_application()
+robot = Robot(window := open_window("open", path))
+robot.wait_until(lambda: window.banner.isVisible() or sys.modules.keys() >= set(WANTED_SOON))
+print(window.banner.isVisible())
+window.close()
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
+    assert (done.stdout, done.returncode) == ("False\n", 0), done.stderr
