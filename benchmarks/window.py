@@ -135,6 +135,9 @@ def actions(robot: Any) -> dict:
 
 def main(task: str, path: Path, started_s: float) -> None:
     import main as entry_point  # noqa: F401  A user waits for this too.
+    from gui.launch import load_qt
+
+    load_qt()
     from gui.application import open_window, start_application
     from gui.robot import Robot
     from instrument.host import SimulatedClock

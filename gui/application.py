@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication
 import resources
 from gui.runtime import share_interpreter
 from gui.theme import apply_theme
+from gui.widgets import Lazy
 from gui.window import MainWindow
 from gui.workspace import Workspace
 from instrument.host import Clock
@@ -28,6 +29,7 @@ WANTED_SOON = (
     "scipy.linalg",
 )
 SOON_MS = 500
+BETWEEN_PAGES_MS = 80
 
 
 def start_application() -> QApplication:
@@ -41,8 +43,17 @@ def start_application() -> QApplication:
     return app
 
 
-def _load_ahead() -> None:
-    threading.Thread(target=lambda: [import_module(name) for name in WANTED_SOON], daemon=True).start()
+def _load_ahead(window: MainWindow) -> None:
+    loader = threading.Thread(target=lambda: [import_module(name) for name in WANTED_SOON], daemon=True)
+    loader.start()
+
+    def build_one_page() -> None:
+        if waiting := [page for page in window.findChildren(Lazy) if not page.is_built]:
+            if not (loader.is_alive() or window.workspace.jobs.active):
+                waiting[0].content.ensurePolished()
+            QTimer.singleShot(BETWEEN_PAGES_MS, window, build_one_page)
+
+    build_one_page()
 
 
 def open_window(task: str, path: Path | None, clock: Clock | None = None) -> MainWindow:
@@ -53,7 +64,7 @@ def open_window(task: str, path: Path | None, clock: Clock | None = None) -> Mai
         workspace.open_project(path or first_project(), create=path is None)
     (window := MainWindow(workspace, clock)).show()
     gc.freeze()  # What start-up made lives on, and need not be searched for garbage again.
-    QTimer.singleShot(SOON_MS, window, _load_ahead)
+    QTimer.singleShot(SOON_MS, window, lambda: _load_ahead(window))
     if task == "demo":
         window.start_demo()
     return window

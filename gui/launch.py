@@ -1,6 +1,8 @@
 """Starts Qt, or says what it lacks. Importing this module does not import Qt."""
 
+import builtins
 import ctypes
+import gc
 import os
 import sys
 from pathlib import Path
@@ -55,6 +57,16 @@ def missing_libraries_advice() -> str:
     )
 
 
+def load_qt() -> None:
+    """Spares the imports that follow two costs, which together are a fifth of the start."""
+    gc.disable()  # Until `share_interpreter` takes the collecting over.
+    plain_import = builtins.__import__
+    import PySide6.QtCore  # noqa: F401
+
+    # PySide's hook reads the source of every module that is imported, to serve `__feature__`, which we lack.
+    builtins.__import__ = plain_import
+
+
 def launch(task: str, path: Path | None) -> int:
     """Run "open", "demo" or "self-test", and return the exit code."""
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
@@ -66,6 +78,7 @@ def launch(task: str, path: Path | None) -> int:
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     if advice := missing_libraries_advice():
         raise UserError(advice)
+    load_qt()
     from gui.application import run
 
     return run(task, path)

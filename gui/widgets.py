@@ -159,7 +159,7 @@ class OrEmpty(QStackedWidget):
 
 
 class Lazy(QWidget):
-    """Builds its content when first shown, which keeps start-up short."""
+    """Builds its content when first shown or asked for, which keeps start-up short."""
 
     def __init__(self, build: Callable[[], QWidget]) -> None:
         super().__init__()
@@ -167,6 +167,10 @@ class Lazy(QWidget):
         self._content: QWidget | None = None
         self._layout = column()
         self.setLayout(self._layout)
+
+    @property
+    def is_built(self) -> bool:
+        return self._content is not None
 
     @property
     def content(self) -> QWidget:

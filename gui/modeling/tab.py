@@ -1,4 +1,6 @@
-"""The Modeling tab's pages. Each is built when it is first opened."""
+"""The Modeling tab's pages. Each is built when it is first needed."""
+
+from typing import cast
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
@@ -15,13 +17,17 @@ class ModelingTab(QTabWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self.calibrate = CalibratePage(workspace)
-        self._last_data = self.calibrate.data
-        self.addTab(self.calibrate, "Calibrate")
+        self._calibrate = Lazy(lambda: CalibratePage(workspace))
+        self._last_data: DataChoice | None = None
+        self.addTab(self._calibrate, "Calibrate")
         self.addTab(Lazy(self._selection_page), "Band selection")
         self.addTab(Lazy(self._compare_page), "Compare")
         self.addTab(Lazy(self._models_page), "Saved models")
         self.currentChanged.connect(self._carry_choice)
+
+    @property
+    def calibrate(self) -> CalibratePage:
+        return cast(CalibratePage, self._calibrate.content)
 
     def _selection_page(self) -> QWidget:
         from gui.modeling.selection_page import SelectionPage
@@ -39,11 +45,11 @@ class ModelingTab(QTabWidget):
 
     def _carry_choice(self) -> None:
         """The property and the scans stay chosen from page to page."""
-        data, last = self.currentWidget().findChild(DataChoice), self._last_data
+        data, last = self.currentWidget().findChild(DataChoice), self._last_data or self.calibrate.data
         if data and data is not last:
             data.choose(last.property_name, last.scans.wanted)
             self._last_data = data
 
     def _edit(self, saved: SavedModel, recipe: Recipe) -> None:
-        self.setCurrentWidget(self.calibrate)
+        self.setCurrentWidget(self._calibrate)
         self.calibrate.edit_saved(saved, recipe)

@@ -120,16 +120,18 @@ def test_the_window_starts_without_the_slow_libraries():
     } & set(loaded)
 
 
-def test_the_real_start_loads_the_other_tabs_code_without_a_fault(tmp_path):
+def test_the_real_start_builds_the_other_tabs_without_a_fault(tmp_path):
     script = f"""
 import pathlib, sys
 from gui.application import WANTED_SOON, open_window, start_application
 from gui.robot import Robot
+from gui.widgets import Lazy
 from projects.store import Project
 Project.open(path := pathlib.Path({str(tmp_path / "new.h5")!r}), create=True).close()
 app = start_application()
 robot = Robot(window := open_window("open", path))
-robot.wait_until(lambda: window.banner.isVisible() or sys.modules.keys() >= set(WANTED_SOON))
+robot.wait_until(lambda: window.banner.isVisible() or all(it.is_built for it in window.findChildren(Lazy)))
+assert sys.modules.keys() >= set(WANTED_SOON)
 print(window.banner.isVisible())
 window.close()
 """
