@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -51,6 +52,11 @@ def project_of(scan_count: int) -> Path:
     return project.path
 
 
+def copy_of(scan_count: int) -> Path:
+    """For work that changes the project."""
+    return Path(shutil.copy(project_of(scan_count), scratch("changed.h5")))
+
+
 def _run(*command: object) -> str:
     environment = os.environ | {"LOAMLIGHT_HOME": str(scratch("user"))}
     arguments = [str(part) for part in command]
@@ -67,7 +73,7 @@ def _seconds(*command: object) -> float:
 
 def _in_window(task: str, scan_count: int) -> dict:
     """In a new process, as a user starts it."""
-    path = project_of(scan_count)
+    path = project_of(scan_count) if task == "open" else copy_of(scan_count)
     return json.loads(_run(sys.executable, "-m", "benchmarks.window", task, path, time.time()))
 
 
@@ -91,7 +97,7 @@ def open_large() -> Result:
 
 def save_scan(scan_count: int) -> Result:
     times_s = []
-    with Project.open(project_of(scan_count)) as project:
+    with Project.open(copy_of(scan_count)) as project:
         spectrum = project.spectra([next(iter(project.scans))])
         for number in range(50):
             start_s, sample = time.perf_counter(), Sample(sample_id=f"new {number}")
