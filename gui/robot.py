@@ -30,9 +30,11 @@ class Robot:
 
     def wait_until(self, condition: Callable[[], object], what: str = "the window") -> None:
         deadline_s = time.monotonic() + PATIENCE_S
+        # An event loop of our own: QTest's waiting would keep the interpreter from the other threads.
+        loop = QEventLoop()
+        (poll := QTimer(loop, singleShot=True, interval=POLL_MS)).timeout.connect(loop.quit)
         while True:
-            # An event loop of our own: QTest's waiting would keep the interpreter from the other threads.
-            QTimer.singleShot(POLL_MS, (loop := QEventLoop()).quit)
+            poll.start()
             loop.exec()
             if condition():
                 return
