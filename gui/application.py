@@ -12,6 +12,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 import resources
+from gui.plots.plot import Plot
 from gui.runtime import share_interpreter
 from gui.theme import apply_theme
 from gui.widgets import Lazy
@@ -29,7 +30,7 @@ WANTED_SOON = (
     "scipy.linalg",
 )
 SOON_MS = 500
-BETWEEN_PAGES_MS = 80
+BETWEEN_BUILDS_MS = 50
 
 
 def start_application() -> QApplication:
@@ -47,13 +48,15 @@ def _load_ahead(window: MainWindow) -> None:
     loader = threading.Thread(target=lambda: [import_module(name) for name in WANTED_SOON], daemon=True)
     loader.start()
 
-    def build_one_page() -> None:
-        if waiting := [page for page in window.findChildren(Lazy) if not page.is_built]:
+    def build_one() -> None:
+        pages = [page for page in window.findChildren(Lazy) if not page.is_built]
+        plots = [plot for plot in window.findChildren(Plot) if not plot.has_view]
+        if pages or plots:
             if not (loader.is_alive() or window.workspace.jobs.active):
-                waiting[0].content.ensurePolished()
-            QTimer.singleShot(BETWEEN_PAGES_MS, window, build_one_page)
+                (pages[0].content if pages else plots[0].view).ensurePolished()
+            QTimer.singleShot(BETWEEN_BUILDS_MS, window, build_one)
 
-    build_one_page()
+    build_one()
 
 
 def open_window(task: str, path: Path | None, clock: Clock | None = None) -> MainWindow:
