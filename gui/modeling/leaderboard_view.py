@@ -64,7 +64,7 @@ class LeaderboardView(QWidget):
         splitter = QSplitter(childrenCollapsible=False)
         splitter.addWidget(ranks)
         splitter.addWidget(self.heat_map)
-        splitter.setSizes([670, 310])
+        splitter.setSizes([700, 290])
         self.setLayout(column((splitter, 1), self.verdict))
 
     @property

@@ -23,7 +23,7 @@ MARKER_COLOUR = 4
 
 class StripChart(Plot):
     def __init__(self) -> None:
-        super().__init__("The last minute, where inside the calibration")
+        super().__init__("The last minute (a gap is outside the calibration)")
         self.frames: deque[tuple[float, ...]] = deque(maxlen=MOST_FRAMES)
         width_px = self.devicePixelRatio()
         self._value = pg.PlotCurveItem(
