@@ -2,7 +2,6 @@
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
 
 from analysis.charts import Chart, Series
 from analysis.spectra import AxisUnit
@@ -96,13 +95,13 @@ class ChartPlot(Plot):
                 x=x, height=np.nan_to_num(y), width=width, brush=shade, pen=pg.mkPen(shade)
             )
         else:
-            wide = pg.mkPen(shade, width=2 if len(x) <= MOST_SMOOTH_POINTS else 1)
-            pen = wide if series.style == "line" else pg.mkPen(colour("quiet"), style=Qt.PenStyle.DashLine)
+            wide = self.pen(shade, 2) if len(x) <= MOST_SMOOTH_POINTS else pg.mkPen(shade)
+            pen = wide if series.style == "line" else self.pen(colour("quiet"), dashed=True)
             item = pg.PlotCurveItem(x, y, pen=pen, connect="finite", antialias=True)
         self.item.addItem(item)
 
     def _mark(self, text: str, position: float, angle: int, index: int) -> None:
-        pen = pg.mkPen(colour("quiet"), style=Qt.PenStyle.DashLine)
+        pen = self.pen(colour("quiet"), dashed=True)
         # pyqtgraph formats a line's label.
         shown = text.replace("{", "{{").replace("}", "}}") or None
         options = {"color": colour("quiet"), "position": 0.93 - 0.08 * (index % 4) * bool(angle)}

@@ -9,7 +9,7 @@ from pathlib import Path
 import pyqtgraph as pg
 from pyqtgraph.GraphicsScene.mouseEvents import MouseClickEvent
 from PySide6.QtCore import QEvent, QPoint, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QImage, QPainter, QShowEvent
+from PySide6.QtGui import QColor, QContextMenuEvent, QImage, QPainter, QPen, QShowEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLabel, QMenu
 
 from analysis.errors import UserError
@@ -75,6 +75,11 @@ class Plot(QFrame):
 
     def showEvent(self, event: QShowEvent) -> None:
         self.view.show()
+
+    def pen(self, shade: QColor, width_px: int = 1, dashed: bool = False) -> QPen:
+        """As bold on a dense screen as on any other. For few points only: Qt draws wide lines slowly."""
+        style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+        return pg.mkPen(shade, width=width_px * self.devicePixelRatio(), style=style)
 
     def set_texts(self, title: str, caption: str = "") -> None:
         for line, text in ((self.title, title), (self.caption, caption)):

@@ -14,6 +14,7 @@ from gui.workspace import Workspace
 MOST_CURVES = 200
 MOST_POINTS = 60_000
 MOST_SMOOTH_POINTS = 12_000
+MOST_WIDE_POINTS, MOST_WIDE_LIVE_POINTS = 3000, 600
 MOST_HIGHLIGHTS = 12
 PICK_DISTANCE_PX = 12
 
@@ -83,15 +84,15 @@ class SpectraPlot(Plot):
             self._front.setData([], [])
             return
         values = spectra.values[:MOST_HIGHLIGHTS]
-        # Qt draws wide lines slowly.
-        pen = pg.mkPen(colour("text"), width=2 if values.size <= MOST_SMOOTH_POINTS / 4 else 1)
+        pen = self.pen(colour("text"), 2) if values.size <= MOST_WIDE_POINTS else pg.mkPen(colour("text"))
         self._front.setData(**_joined(spectra.axis.positions, values), pen=pen, antialias=True)
 
     def show_live(self, axis: Axis, values: Floats, y_label: str) -> None:
         """One curve that is replaced many times a second."""
         self._label(axis, y_label)
         joined = _joined(axis.positions, np.atleast_2d(values))
-        self._front.setData(**joined, pen=pg.mkPen(series_colour(0)), antialias=True)
+        pen = self.pen(series_colour(0)) if len(axis) <= MOST_WIDE_LIVE_POINTS else pg.mkPen(series_colour(0))
+        self._front.setData(**joined, pen=pen, antialias=True)
 
     def on_click(self, x: float, y: float, adds: bool) -> None:
         if not (self._workspace and self.spectra and len(self._uuids)):

@@ -163,7 +163,7 @@ class TableView(QTableView):
         widths_px = []
         for column, header in enumerate(self.table.headers):
             texts = [header, *(cell_text(row[column]) for row in self.table.rows[:ROWS_MEASURED])]
-            widths_px.append(min(max(map(width, texts)) + 26, WIDEST_COLUMN_PX))
+            widths_px.append(min(max(map(width, texts)) + 22, WIDEST_COLUMN_PX))
         spare_px = (self.viewport().width() - sum(widths_px)) * self._fills_width
         for column, width_px in enumerate(widths_px):
             self.setColumnWidth(column, width_px + spare_px // len(widths_px))

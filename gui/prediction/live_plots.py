@@ -25,11 +25,8 @@ class StripChart(Plot):
     def __init__(self) -> None:
         super().__init__("The last minute (a gap is outside the calibration)")
         self.frames: deque[tuple[float, ...]] = deque(maxlen=MOST_FRAMES)
-        width_px = self.devicePixelRatio()
-        self._value = pg.PlotCurveItem(
-            pen=pg.mkPen(series_colour(0), width=2 * width_px), antialias=True, connect="finite"
-        )
-        pale = pg.mkPen(translucent(series_colour(0), 130), width=width_px)
+        self._value = pg.PlotCurveItem(pen=self.pen(series_colour(0), 2), antialias=True, connect="finite")
+        pale = self.pen(translucent(series_colour(0), 130))
         self._bounds = [pg.PlotCurveItem(pen=pale, connect="finite") for _ in range(2)]
         for curve in (*self._bounds, self._value):
             self.item.addItem(curve)
