@@ -10,6 +10,9 @@ PROJECT, SHOTS, STARTED_S = Path(sys.argv[1]), Path(sys.argv[2]), float(sys.argv
 
 
 def exercise() -> str:
+    from gui.launch import load_qt
+
+    load_qt()
     from gui.application import open_window, start_application
 
     assert sys.platform != "win32" or sys.stderr is None

@@ -17,6 +17,7 @@ from cli.terminal import (
     print_table,
     progress,
 )
+from projects.wording import counted
 
 app = typer.Typer()
 
@@ -118,7 +119,7 @@ def predict(
         note(text)
     table = predict_files(project, models, reading, conditions(where), progress())
     write_table(out, table)
-    print(f"Wrote {len(table.rows):,} results to {out}")
+    print(f"Wrote {counted(len(table.rows), 'result')} to {out}")
     if reading.refused:
         raise UserError("\n".join(["These files could not be read:", *reading.refused]))
 

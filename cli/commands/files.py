@@ -9,6 +9,7 @@ import typer
 
 from analysis.errors import UserError
 from cli.terminal import ProjectPath, note, progress
+from projects.wording import counted
 
 if TYPE_CHECKING:
     from projects.formats import ReadOptions
@@ -203,4 +204,4 @@ def export_results(
             lims.save_layout(project, save_layout, chosen)
     if table.caption:
         note(table.caption)
-    print(f"Wrote {len(table.rows):,} samples to {out}")
+    print(f"Wrote {counted(len(table.rows), 'sample')} to {out}")

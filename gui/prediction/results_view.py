@@ -20,6 +20,7 @@ from projects.predicting import predict_samples, results_for_reading, results_ta
 from projects.records import Result
 from projects.store import Project
 from projects.tables import write_table
+from projects.wording import counted
 
 MOST_SHOWN = 5000
 NO_RESULTS = "Each sample that you measure gets its results here."
@@ -122,7 +123,7 @@ class ResultsView(QWidget):
         workspace.jobs.start(
             "Predicting",
             lambda progress: predict_samples(project, models, samples, progress),
-            lambda results: workspace.notify(f"{len(results):,} results are stored."),
+            lambda results: workspace.notify(f"Stored {counted(len(results), 'result')}."),
         )
 
     def _ask_to_export(self, only_wet: bool = False) -> None:

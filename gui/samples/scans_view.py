@@ -56,7 +56,7 @@ class ScansView(QSplitter):
         self.setSizes([650, 340])
         self._redraw = QTimer(self, singleShot=True, interval=REDRAW_DELAY_MS)
         self._redraw.timeout.connect(self._draw)
-        table.listed.connect(self._redraw.start)
+        table.listed.connect(self._draw_soon)
         workspace.picked.connect(self._picked)
         self.colour_by.currentIndexChanged.connect(self._draw)
         self.kind.currentIndexChanged.connect(self._draw)
@@ -64,7 +64,11 @@ class ScansView(QSplitter):
         self._draw()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._redraw.start()
+        self._draw_soon()
+
+    def _draw_soon(self) -> None:
+        if not self._redraw.isActive():  # Or a stream of scans would put it off for ever.
+            self._redraw.start()
 
     @property
     def _shown_kind(self) -> ScanKind | None:

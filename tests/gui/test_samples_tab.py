@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QPlainTextEdit
 
@@ -207,3 +207,11 @@ def test_samples_are_chosen_for_the_lab_and_marked(tab, workspace, project):
     click(dialog.ok)
     workspace.settle()
     assert named(project, "007").fields["sent_for"] == "carbon"
+
+
+def test_the_plot_keeps_up_with_a_stream_of_changes(tab, project, qtbot):
+    (stream := QTimer(tab, interval=1)).timeout.connect(tab.table.listed)
+    stream.start()
+    scanned(project, "new", 2)
+    qtbot.waitUntil(lambda: tab.scans.drawn_count.text() == "8 scans")
+    stream.stop()
