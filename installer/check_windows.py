@@ -31,14 +31,17 @@ def _check_upgrade(program: Path) -> None:
     print("ok: an upgrade waits for Loamlight to close, and leaves nothing of the old version")
 
 
-def _check_shortcut(shortcut: Path) -> None:
+def _check_shortcut(shortcut: Path, drive: Path) -> None:
     """The window is closed as a user closes it."""
-    started = subprocess.Popen(["wine", "start", "/wait", "/unix", shortcut])
+    # Wine neither waits for a shortcut's program nor gives its exit code.
+    started = subprocess.Popen(["wine", "start", "/unix", shortcut])
     search = ("search", "--sync", "--onlyvisible", "--name", "My soils")
     window = run("xdotool", *search, stdout=subprocess.PIPE, timeout=120).split()[0]
     run("xdotool", "windowfocus", "--sync", window, "key", "alt+F4")
-    assert started.wait(120) == 0
-    print("ok: the Start menu's entry opens the window")
+    started.wait(120)
+    run("wineserver", "--wait", timeout=120)
+    assert [path.name for path in drive.glob("users/*/Documents/*.h5*")] == ["My soils.h5"]
+    print("ok: the Start menu's entry opens the window, and closing it leaves no process, lock or journal")
 
 
 def check_windows() -> None:
@@ -61,7 +64,7 @@ def check_windows() -> None:
             search_path.write("import site\n")
         paths = map(windows_path, (INSTALLER / "exercise.py", program / "bin/loamlight.exe", shots))
         run("wine", program / "runtime/python.exe", *paths, stdin=subprocess.DEVNULL)
-        _check_shortcut(shortcut)
+        _check_shortcut(shortcut, drive)
 
         run("wine", home / "uninstall.exe", "/S")
         run("wineserver", "--wait")  # The uninstaller returns before it is done.
