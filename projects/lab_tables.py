@@ -172,7 +172,6 @@ def _combined(labels: list[Label], place: str, average: bool, plan: LabPlan) -> 
     """One sample's rows as one. Where they disagree, neither is taken, unless numbers may be averaged."""
     combined = Label(sample_id=labels[0].sample_id, excluded=max(label.excluded for label in labels))
     for name in dict.fromkeys(name for label in labels for name in (*label.values, *label.remarks)):
-        may_average = average and are_duplicates([label for label in labels if name in label.values])
         numbers = [label.values[name] for label in labels if name in label.values]
         remarks = [label.remarks[name] for label in labels if name in label.remarks]
         given = " and ".join(map(shown, dict.fromkeys([*numbers, *remarks])))
@@ -181,7 +180,7 @@ def _combined(labels: list[Label], place: str, average: bool, plan: LabPlan) -> 
             for part in ("values", "remarks", "uncertainties"):
                 if name in getattr(source, part):
                     getattr(combined, part)[name] = getattr(source, part)[name]
-        elif may_average and not remarks:
+        elif average and not remarks and are_duplicates([label for label in labels if name in label.values]):
             combined.values[name] = mean = float(f"{fmean(numbers):.12g}")
             plan.problems.append(
                 (place, combined.sample_id, f"{name}: duplicates {given} are averaged to {mean:g}.")

@@ -6,7 +6,7 @@ from collections import defaultdict
 from analysis.errors import UserError
 from projects.formats.annotations import is_unit
 from projects.formats.batch import Label
-from projects.sample_updates import shown, unit_factor
+from projects.sample_updates import converted, shown, unit_factor
 
 Units = dict[str, str]  # By the name of a property.
 _ANALYTE = re.compile(r"(?i)(analyte|parameter|determinand|property|element|test|analysis)( ?name)?")
@@ -86,7 +86,7 @@ def _rename(label: Label, old: str, name: str, unit: str, units: Units, only: bo
         label.remarks[name] = f"{remark}" if factor == 1 else f"{remark} {unit}"
     for part, number in ((label.values, value), (label.uncertainties, uncertainty)):
         if number is not None:
-            part[name] = float(f"{float(number) * factor:.12g}")
+            part[name] = converted(float(number), factor)
 
 
 def set_codes_aside(labels: list[Label], units: Units, notes: list[str]) -> None:

@@ -33,6 +33,11 @@ def unit_factor(given: str, wanted: str) -> float | None:
     return next((sizes[given] / sizes[wanted] for sizes in _FAMILIES if {given, wanted} <= set(sizes)), None)
 
 
+def converted(value: float, factor: float) -> float:
+    """Without the last digits' noise, so that 1.2 % is 12 g/kg."""
+    return value if factor == 1 else float(f"{value * factor:.12g}")
+
+
 def shown(value: Any) -> str:
     return value if isinstance(value, str) else number_text(value)
 
@@ -106,7 +111,7 @@ class SampleUpdates:
         for given, (name, factor, unit) in targets.items():
             new: float | str | None = label.remarks.get(given)
             if given in label.values:
-                new = label.values[given] if factor == 1 else float(f"{label.values[given] * factor:.12g}")
+                new = converted(label.values[given], factor)
             elif new and factor != 1:
                 new = f"{new} {unit}"
             if new is None or not self._accepts(

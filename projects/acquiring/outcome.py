@@ -56,10 +56,8 @@ def result_text(project: Project, result: Result) -> str:
     """Such as "urea 10.2 ± 0.9 %: OK"."""
     from projects.predicting import rounded  # Not at the top: the window loads this as it starts.
 
-    saved, words = (
-        project.models[result.model],
-        "OK" if result.verdict == "ok" else result.verdict.capitalize(),
-    )
+    saved = project.models[result.model]
+    words = "OK" if result.verdict == "ok" else result.verdict.capitalize()  # Shorter than `Verdict.words`.
     if result.value is None or result.lower is None or result.upper is None:
         return f"{saved.property}, no value: {words}"
     below, above = result.value - result.lower, result.upper - result.value
@@ -71,7 +69,9 @@ def result_text(project: Project, result: Result) -> str:
 
 def result_advice(project: Project, results: Sequence[Result]) -> str:
     """Whose results they are, what to do with the sample, and the first reason why the worst is not ok."""
-    worst = max(results, key=lambda result: ("ok", "check", "outside").index(result.verdict))
+    from analysis.domain import Verdict
+
+    worst = max(results, key=lambda result: list(Verdict).index(Verdict(result.verdict)))
     sample = project.samples[worst.sample]
     if worst.verdict == "ok":
         return f"Result of {sample.sample_id}"

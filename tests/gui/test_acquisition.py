@@ -139,7 +139,7 @@ def test_the_bench_day_by_keyboard(calibrated, hands, qtbot, project, clock):
     hands.type("0457\n")
     hands.type("digits swapped\n")
     back_to_the_panel(hands)
-    qtbot.waitUntil(lambda: shown_id() == "0458" and "0457" in hands.results[0])
+    qtbot.waitUntil(lambda: shown_id() == "0458" and hands.results[0].startswith("Result of 0457"))
     assert "0475" not in ids_and_counts(project)
 
     pedal(1)

@@ -80,7 +80,7 @@ def test_white_soil_and_live_prediction(at_the_bench, project, name):
     spectra = project.spectra(hands.scans_of("007"))
     assert np.abs(spectra.values - moist_soil(14)(spectra.axis.positions)).max() < 0.003
     (result,) = project.results
-    assert result.value == pytest.approx(14, abs=0.3) and "007" in hands.results[0]
+    assert result.value == pytest.approx(14, abs=0.3) and hands.results[0].startswith("Result of 007")
     hands.window.close()
     unit.catch_up()
     assert not unit.light_on and not unit.shutter_closed
