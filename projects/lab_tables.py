@@ -23,7 +23,7 @@ from projects.formats.annotations import (
 )
 from projects.formats.batch import Label
 from projects.importing import known_ids
-from projects.lab_values import are_duplicates, set_codes_aside, spread_results
+from projects.lab_values import are_duplicates, set_negatives_aside, spread_results
 from projects.records import Record, Sample
 from projects.sample_updates import Problem, SampleUpdates, Target, shown
 from projects.store import Project
@@ -160,7 +160,7 @@ def lab_table(path: Path, table: TextTable, sample_ids: set[str], id_column: str
             fill(table, column, own, labels, notes)
         units = {column.name: column.unit for column in columns if column.role == PROPERTY}
         units = spread_results(labels, units, notes)
-    set_codes_aside(labels, units, notes)
+    set_negatives_aside(labels, units, notes)
     if fields := list(dict.fromkeys(name for label in labels for name in label.fields)):
         notes.insert(0, f"Fields: {', '.join(fields)}.")
     if units:

@@ -14,7 +14,6 @@ _RESULT = re.compile(r"(?i)(final )?(result|value|(mess)?wert|ergebnis)")
 _UNIT = re.compile(r"(?i)units?|uom|einheit")
 _METHOD = re.compile(r"(?i)methode?|verfahren")
 _LAYER = re.compile(r"(?i).*(depth|tiefe|horizon|layer).*")
-MISSING_CODES = (-99, -999, -9999)
 MOST_PROPERTIES = 500
 
 
@@ -89,15 +88,11 @@ def _rename(label: Label, old: str, name: str, unit: str, units: Units, only: bo
             part[name] = converted(float(number), factor)
 
 
-def set_codes_aside(labels: list[Label], units: Units, notes: list[str]) -> None:
-    """Labs write -9999 for no value, and -0.05 for below 0.05. Neither may calibrate."""
+def set_negatives_aside(labels: list[Label], units: Units, notes: list[str]) -> None:
+    """Labs write -0.05 for a content below 0.05, which may not calibrate."""
     for name, unit in units.items():
         is_content = unit != "‰" and unit_factor(unit, "mg/kg") is not None
-        coded = [
-            label
-            for label in labels
-            if (value := label.values.get(name, 0)) in MISSING_CODES or (is_content and value < 0)
-        ]
+        coded = [label for label in labels if is_content and label.values.get(name, 0) < 0]
         for label in coded:
             label.remarks[name] = shown(label.values.pop(name))
             label.uncertainties.pop(name, None)

@@ -13,6 +13,7 @@ from projects.tables.reader import header_key
 
 PROPERTY, UNCERTAINTY, FIELD, SCAN_FIELD, NOTHING = "property", "uncertainty", "field", "scan", "nothing"
 MAX_COLUMNS, LONGEST_HEADER = 1000, 200
+MISSING_CODES = (-99, -999, -9999)  # What labs write for no value.
 # Columns whose names say what they are. These three describe the spectrum itself.
 SPECTRUM_COLUMNS = ("quantity", "axis_unit", "detector_joins")
 LABEL_COLUMNS = {
@@ -165,15 +166,15 @@ def fill(table: TextTable, column: Column, cells: list[str], labels: list[Label]
         for label, cell, number in zip(
             labels, cells, table.numbers(cells, f"column {column.name}"), strict=True
         ):
-            if number is not None:
+            if number is not None and number not in MISSING_CODES:
                 (label.values if column.role == PROPERTY else label.uncertainties)[column.name] = number
             elif column.role == PROPERTY and not is_empty(cell):
                 label.remarks[column.name] = str(cell)
                 remarks.append(cell)
         if remarks:
             notes.append(
-                f"{column.name} has text in place of a number, such as {remarks[0]} ({len(remarks)} in all). "
-                "It is kept as a remark, and calibrations leave such samples out."
+                f"{column.name} has text or a code in place of a number, such as {remarks[0]} "
+                f"({len(remarks)} in all). It is kept as a remark, and calibrations leave such samples out."
             )
         return
     for label, cell in zip(labels, map(str, cells), strict=True):

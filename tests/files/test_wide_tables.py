@@ -207,3 +207,9 @@ def test_percentages_read_as_the_spreadsheet_shows_them(read, tmp_path):
         assert batch.labels[0].values == {"clay": 25, "sand": 40.1, "silt": 34.9}
         assert (batch.units["sand"], batch.labels[0].fields) == ("%", {"C (g/kg)": "2%"})
         assert batch.spectra.values[0] == pytest.approx(Y)
+
+
+@pytest.mark.parametrize("code", ["-99", "-999", "-9999.0"])
+def test_a_code_for_no_value_beside_the_spectra_never_calibrates(read, code):
+    (label,) = read(wide([(f"007,{code},-26.1", Y)], "sample_id,C (g/kg),d13C")).labels
+    assert (label.values, label.remarks) == ({"d13C": -26.1}, {"C": code})
