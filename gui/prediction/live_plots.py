@@ -23,7 +23,7 @@ MARKER_COLOUR = 4
 
 class StripChart(Plot):
     def __init__(self) -> None:
-        super().__init__("The last minute (a gap is outside the calibration)")
+        super().__init__("The last minute, without results outside the calibration")
         self.frames: deque[tuple[float, ...]] = deque(maxlen=MOST_FRAMES)
         self._value = pg.PlotCurveItem(pen=self.pen(series_colour(0), 2), antialias=True, connect="finite")
         pale = self.pen(translucent(series_colour(0), 130))
